@@ -1,0 +1,31 @@
+"""Find the atoms of a protein that carry the most information, and the states it visits.
+
+Names are imported on first use, so that each loads only its own heavy dependencies.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from smapflow.errors import InputError
+
+if TYPE_CHECKING:
+    from smapflow.entropy.annealing import anneal
+    from smapflow.entropy.geometry import MappingGeometry
+    from smapflow.entropy.smap import MappingEntropy
+    from smapflow.surrogate.model import Surrogate
+
+__version__ = "0.1.0"
+__all__ = ["InputError", "MappingEntropy", "MappingGeometry", "Surrogate", "anneal"]
+
+_MODULES = {
+    "MappingEntropy": "smapflow.entropy.smap",
+    "MappingGeometry": "smapflow.entropy.geometry",
+    "Surrogate": "smapflow.surrogate.model",
+    "anneal": "smapflow.entropy.annealing",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'smapflow' has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULES[name]), name)

@@ -1,0 +1,143 @@
+"""The mapping entropy of a trajectory, as a function of the atoms kept."""
+
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from smapflow.checkpoint import Progress
+from smapflow.entropy.limits import check_memory, default_clusters
+from smapflow.entropy.linkage import average_linkage, cut
+from smapflow.entropy.losses import EnergyVariance, KullbackLeibler, Loss
+from smapflow.entropy.rmsd import PairwiseRmsd
+from smapflow.entropy.simd import LANES, aligned_zeros
+from smapflow.errors import InputError
+from smapflow.mappings import checked_mappings
+
+
+class MappingEntropy:
+    """S_map in kJ/mol/K: call it with the indices of the atoms to keep.
+
+    Frames are clustered by average linkage on their RMSD over those atoms, and S_map measures how
+    much the energy varies within the clusters.
+
+    Args:
+        coordinates: (frames, atoms, 3) in Å, with the protein whole. Used in place, not copied.
+        energies: the protein's potential energy in each frame, in kJ/mol.
+        temperature: in K.
+        clusters: the numbers of clusters to average over. Default: five, by the number of frames.
+        threads: the cores to use. The result does not depend on it.
+        cut_distance: cut the tree at this RMSD in Å, in place of `clusters`.
+        probabilities: each frame's weight, in place of `energies`, for the Kullback-Leibler form.
+    """
+
+    def __init__(
+        self,
+        coordinates: ArrayLike,
+        energies: ArrayLike | None = None,
+        temperature: float = 300,
+        clusters: Sequence[int] | None = None,
+        threads: int = 1,
+        *,
+        cut_distance: float | None = None,
+        probabilities: ArrayLike | None = None,
+    ) -> None:
+        self.coordinates = _checked_coordinates(coordinates)
+        self.frames, self.atoms = self.coordinates.shape[:2]
+        self.loss, self.values = _checked_loss(energies, temperature, probabilities, self.frames)
+        self.clusters = _checked_cuts(clusters, cut_distance, self.frames)
+        self.cut_distance = cut_distance
+        if threads < 1:
+            raise InputError(f"`threads` is {threads}. Give 1 or more.")
+        self._rmsd = PairwiseRmsd(self.coordinates, threads)
+        self._scratch_row = aligned_zeros((-(-self.frames // LANES) * LANES,), np.float32)
+        self._buffers_in_use = threading.Lock()
+
+    def __call__(self, atoms: ArrayLike) -> float:
+        losses = self.loss(self.partitions(atoms), self.values)
+        return float(losses.sum()) / len(losses)
+
+    def many(self, mappings: NDArray[np.int64]) -> NDArray[np.float64]:
+        """S_map of each row."""
+        values, progress = np.empty(len(mappings)), Progress("mappings", len(mappings))
+        for index, atoms in enumerate(mappings):
+            values[index] = self(atoms)
+            progress.report(index + 1)
+        return values
+
+    def partitions(self, atoms: ArrayLike) -> NDArray[np.int32]:
+        """The cluster of each frame, (cuts, frames), as seen through `atoms`."""
+        kept = checked_mappings(atoms, self.atoms)
+        if kept.ndim != 1:
+            raise InputError("Give one mapping, as a flat list of atom indices, or call `many`.")
+        with self._buffers_in_use:
+            merges, heights = average_linkage(self._rmsd(kept), self.frames, self._scratch_row)
+        clusters = self.clusters
+        if self.cut_distance is not None:
+            clusters = np.array([1 + np.count_nonzero(heights > self.cut_distance)])
+        return cut(merges, np.argsort(heights, kind="stable"), clusters)
+
+    @property
+    def inputs(self) -> tuple[Any, ...]:
+        """Everything that the values depend on."""
+        return self.coordinates, self.values, self.loss, self.clusters, self.cut_distance
+
+
+def _checked_coordinates(coordinates: ArrayLike) -> NDArray[np.floating]:
+    given = np.asarray(coordinates)
+    if given.ndim != 3 or given.shape[2] != 3 or len(given) < 2 or given.shape[1] < 1:
+        raise InputError(
+            f"The coordinates have shape {given.shape}. Give (frames, atoms, 3), with 2 frames or more."
+        )
+    check_memory(len(given))
+    view = np.ascontiguousarray(
+        given, np.float32 if given.dtype == np.float32 else np.float64
+    ).view()
+    view.flags.writeable = (
+        False  # one array type for numba, whether or not the caller's is writeable
+    )
+    broken = np.flatnonzero(~np.isfinite(view.sum(axis=(1, 2))))
+    if len(broken):
+        raise InputError(f"Frame {broken[0]} has coordinates that are not finite. Leave it out.")
+    return view
+
+
+def _checked_loss(
+    energies: ArrayLike | None, temperature: float, probabilities: ArrayLike | None, frames: int
+) -> tuple[Loss, NDArray[np.float64]]:
+    if (energies is None) == (probabilities is None):
+        raise InputError("Give either `energies` or `probabilities`.")
+    name = "energies" if probabilities is None else "probabilities"
+    values = np.array(energies if probabilities is None else probabilities, np.float64)
+    if values.shape != (frames,):
+        raise InputError(
+            f"The {name} have shape {values.shape}, for {frames} frames. Give one per frame."
+        )
+    if not np.isfinite(values).all():
+        raise InputError(
+            f"The {name} are not finite at frame {np.isfinite(values).argmin()}. Leave it out."
+        )
+    if probabilities is not None:
+        if values.min() < 0 or values.sum() == 0:
+            raise InputError(
+                "The probabilities are negative or all zero. Give weights, not their logarithms."
+            )
+        return KullbackLeibler(), values
+    if not 0 < temperature < np.inf:
+        raise InputError(f"The temperature is {temperature}. Give it in K.")
+    return EnergyVariance(float(temperature)), values
+
+
+def _checked_cuts(
+    clusters: Sequence[int] | None, cut_distance: float | None, frames: int
+) -> NDArray[np.int64]:
+    if cut_distance is not None and (clusters is not None or not cut_distance > 0):
+        raise InputError("Give either `clusters` or a positive `cut_distance`.")
+    counts = np.atleast_1d(default_clusters(frames) if clusters is None else clusters)
+    if counts.dtype.kind not in "iu" or counts.min() < 1 or counts.max() > frames:
+        raise InputError(
+            f"`clusters` is {clusters}. Give whole numbers from 1 to the {frames} frames."
+        )
+    return counts.astype(np.int64)

@@ -1,0 +1,125 @@
+"""Files that smapflow writes. Each appears whole or not at all, and none holds a pickle."""
+
+import csv
+import dataclasses
+import json
+import math
+import os
+import typing
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from smapflow.errors import InputError
+
+FORMAT_VERSION = 1
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Record = TypeVar("Record")
+
+
+def check_format(path: FilePath, version: int) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{path} was written by a newer smapflow (format {version}). Upgrade to open it."
+        )
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[Path]:
+    """A temporary path that becomes `path` once the block has finished."""
+    final = Path(path)
+    final.parent.mkdir(parents=True, exist_ok=True)
+    partial = final.with_name(f".partial-{final.name}")
+    try:
+        yield partial
+        partial.replace(final)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: FilePath, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def plain(value: Any) -> Any:
+    """`value` in JSON's types, with None for NaN and infinity."""
+    if dataclasses.is_dataclass(value):
+        return {
+            field.name: plain(getattr(value, field.name)) for field in dataclasses.fields(value)
+        }
+    if isinstance(value, np.ndarray | np.generic):
+        return plain(value.tolist())
+    if isinstance(value, Mapping):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def write_summary(path: FilePath, *parts: Any) -> None:
+    """The fields of dataclasses and dictionaries, merged into one JSON object."""
+    fields = {key: value for part in parts for key, value in plain(part).items()}
+    write_text(
+        path, json.dumps({"format": FORMAT_VERSION, **fields}, indent=1, ensure_ascii=False) + "\n"
+    )
+
+
+def read_summary(path: FilePath) -> dict[str, Any]:
+    summary: dict[str, Any] = json.loads(Path(path).read_text(encoding="utf-8"))
+    check_format(path, summary.pop("format"))
+    return summary
+
+
+def _cell(value: Any) -> Any:
+    return " ".join(map(str, value)) if isinstance(value, np.ndarray) else plain(value)
+
+
+def write_table(path: FilePath, columns: Mapping[str, Iterable[Any]]) -> None:
+    """Tab-separated columns. An array in a cell is space-separated, and NaN is left empty."""
+    with replacing(path) as partial, partial.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
+
+
+def read_table(path: FilePath) -> dict[str, list[str]]:
+    with open(path, newline="", encoding="utf-8") as file:
+        names, *rows = csv.reader(file, delimiter="\t")
+    return {name: [row[column] for row in rows] for column, name in enumerate(names)}
+
+
+def write_arrays(path: FilePath, arrays: Mapping[str, Any]) -> None:
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.savez(file, format=FORMAT_VERSION, allow_pickle=False, **arrays)
+
+
+def read_arrays(path: FilePath) -> dict[str, Any]:
+    with np.load(path, allow_pickle=False) as file:
+        arrays = dict(file)
+    check_format(path, arrays.pop("format"))
+    return arrays
+
+
+def save(path: FilePath, record: Any) -> None:
+    """Store a dataclass of arrays, numbers, strings and lists of those as .npz."""
+    write_arrays(
+        path, {field.name: getattr(record, field.name) for field in dataclasses.fields(record)}
+    )
+
+
+def restore(kind: type[Record], arrays: Mapping[str, Any]) -> Record:
+    """The dataclass `kind` from arrays named as its fields."""
+    fields = {
+        name: arrays[name] if "ndarray" in repr(hint).lower() else arrays[name].tolist()
+        for name, hint in typing.get_type_hints(kind).items()
+    }
+    return kind(**fields)
+
+
+def load(path: FilePath, kind: type[Record]) -> Record:
+    return restore(kind, read_arrays(path))

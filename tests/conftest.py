@@ -1,0 +1,46 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from smapflow import checkpoint
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parents[1]
+EXAMPLE = ROOT / "config" / "example"
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of public data that is too large, or not ours, to commit."""
+    if not os.environ.get("SMAPFLOW_REFERENCE_DATA"):
+        pytest.skip("SMAPFLOW_REFERENCE_DATA does not name the folder of reference data")
+    return Path(os.environ["SMAPFLOW_REFERENCE_DATA"]).resolve()
+
+
+class Killed(Exception):
+    pass
+
+
+@pytest.fixture
+def kill_after(monkeypatch):
+    """Run a loop that saves at every chance, and stop it dead after that many checkpoints."""
+
+    def run(checkpoints, loop):
+        saves = iter(range(checkpoints - 1))
+        save = checkpoint.Checkpoint.save
+
+        def save_or_die(self, state):
+            save(self, state)
+            if next(saves, None) is None:
+                raise Killed
+
+        with monkeypatch.context() as patch, pytest.raises(Killed):
+            patch.setattr(checkpoint, "INTERVAL_SECONDS", 0)
+            patch.setattr(checkpoint.Checkpoint, "save", save_or_die)
+            loop()
+
+    return run

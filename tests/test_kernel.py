@@ -1,0 +1,174 @@
+import os
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import oracle
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from oracle import flexible_chain, folded_chain, tumbled
+
+from smapflow import InputError, MappingEntropy
+from smapflow.entropy.rmsd import PairwiseRmsd
+
+
+def two_states(frames, atoms, rng):
+    """Tight basins far apart, where float32 displacements from the mean are not enough."""
+    return np.concatenate([folded_chain(frames // 2, atoms, rng, noise=0.01) for _ in range(2)])
+
+
+def mirrored(frames, atoms, rng):
+    return folded_chain(frames, atoms, rng) * rng.choice([-1, 1], (frames, 1, 1))
+
+
+def collinear(frames, atoms, rng):
+    return tumbled(np.cumsum(rng.uniform(1, 2, (frames, atoms, 1)), axis=1) * [1, 0, 0], rng)
+
+
+def nearly_collinear(frames, atoms, rng):
+    return collinear(frames, atoms, rng) + rng.normal(0, 0.01, (frames, atoms, 3))
+
+
+def planar(frames, atoms, rng):
+    return tumbled(flexible_chain(frames, atoms, rng) * [1, 1, 0], rng)
+
+
+def half_turned(frames, atoms, rng):
+    still = flexible_chain(1, atoms, rng) + rng.normal(0, 1e-3, (frames, atoms, 3))
+    still[::2] *= [-1, -1, 1]
+    return still
+
+
+def repeated(frames, atoms, rng):
+    return folded_chain(frames, atoms, rng)[rng.integers(frames // 2, size=frames)]
+
+
+def far_away(frames, atoms, rng):
+    return folded_chain(frames, atoms, rng) + 1e5
+
+
+def far_away_in_float32(frames, atoms, rng):
+    return (folded_chain(frames, atoms, rng) + 5e3).astype(np.float32)
+
+
+KINDS = [
+    folded_chain, flexible_chain, two_states, mirrored, collinear, nearly_collinear, planar,
+    half_turned, repeated, far_away, far_away_in_float32,
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("sites", [2, 3, 4, 9, 60])
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_rmsd_equals_the_svd(kind, sites):
+    coordinates = kind(110, sites, np.random.default_rng(sites))
+    rmsd = PairwiseRmsd(MappingEntropy(coordinates, np.zeros(110)).coordinates)(np.arange(sites))
+    pairs = ~np.eye(110, dtype=bool)
+    expected = oracle.rmsd_matrix(coordinates)
+    np.testing.assert_allclose(rmsd[:110, :110][pairs], expected[pairs], rtol=2e-5, atol=1e-5)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_smap_equals_the_oracle_from_three_sites_to_all(kind):
+    rng = np.random.default_rng(1)
+    coordinates, energies = kind(120, 40, rng), rng.normal(-500, 80, 120)
+    smap = MappingEntropy(coordinates, energies, 310, [4, 11, 20])
+    for sites in [3, 3, 4, 5, 8, 13, 20, 30, 40]:
+        atoms = rng.choice(40, sites, replace=False)
+        expected = oracle.smap(coordinates[:, atoms], energies, 310, [4, 11, 20])
+        assert smap(atoms) == pytest.approx(expected, rel=1e-6)
+
+
+@given(st.integers(2, 70), st.integers(3, 12), st.integers(0, 2**32), st.data())
+def test_smap_equals_the_oracle_at_any_size(frames, sites, seed, data):
+    rng = np.random.default_rng(seed)
+    clusters = [data.draw(st.integers(1, frames - 1))]
+    coordinates, energies = flexible_chain(frames, sites, rng), rng.normal(0, 50, frames)
+    expected = oracle.smap(coordinates, energies, 300, clusters)
+    assert MappingEntropy(coordinates, energies, 300, clusters)(range(sites)) == pytest.approx(
+        expected
+    )
+
+
+@given(st.integers(0, 2**32))
+def test_smap_ignores_pose_frame_order_and_energy_offset(seed):
+    rng = np.random.default_rng(seed)
+    coordinates, energies = folded_chain(50, 8, rng), rng.normal(0, 50, 50)
+    order = rng.permutation(50)
+    moved = MappingEntropy(tumbled(coordinates, rng)[order], energies[order] - 1e7)
+    assert moved(rng.permutation(8)) == pytest.approx(
+        MappingEntropy(coordinates, energies)(range(8))
+    )
+
+
+@pytest.mark.parametrize("coordinates", [np.zeros((40, 5, 3)), np.tile(np.eye(3), (40, 1, 1))])
+def test_identical_frames_still_give_the_clusters_asked_for(coordinates):
+    labels = MappingEntropy(coordinates, np.arange(40), clusters=[1, 7, 40]).partitions([0, 1, 2])
+    assert [len(set(label)) for label in labels] == [1, 7, 40]
+
+
+def test_threads_change_no_bit():
+    rng = np.random.default_rng(2)
+    coordinates, energies = two_states(700, 30, rng), rng.normal(size=700)
+    values = {MappingEntropy(coordinates, energies, threads=n)(range(30)) for n in (1, 2, 3)}
+    assert len(values) == 1
+
+
+def test_memory_is_one_float32_matrix():
+    rng = np.random.default_rng(3)
+    coordinates = folded_chain(3000, 20, rng)
+    MappingEntropy(coordinates[:40], np.zeros(40))(range(20))
+    tracemalloc.start()
+    MappingEntropy(coordinates, np.zeros(3000))(range(20))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert 4 * 3000**2 < peak < 5 * 3000**2
+
+
+def test_a_cpu_without_wide_vectors_gives_the_same_values():
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "three_sites_to_all"]
+    generic = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
+    result = subprocess.run(command, env=generic, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
+def test_too_many_frames_are_refused_with_a_count_that_fits():
+    endless = np.broadcast_to(np.eye(3), (5_000_000, 3, 3))
+    with pytest.raises(InputError, match=r"5,000,000 frames needs .* Use at most [\d,]+ frames"):
+        MappingEntropy(endless, np.zeros(len(endless)))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"energies": np.zeros(29)}, "one per frame"),
+        ({"energies": [np.nan] * 30}, "not finite"),
+        ({"coordinates": np.full((30, 5, 3), np.nan)}, "Frame 0"),
+        ({"coordinates": np.zeros((30, 15))}, "shape"),
+        ({"clusters": [31]}, "from 1 to the 30 frames"),
+        ({"clusters": []}, "whole numbers"),
+        ({"clusters": [3], "cut_distance": 1.0}, "either"),
+        ({"temperature": 0}, "in K"),
+        ({"probabilities": np.ones(30)}, "either"),
+        ({"energies": None, "probabilities": -np.ones(30)}, "negative"),
+    ],
+)
+def test_bad_arguments_are_named(changes, message):
+    with pytest.raises(InputError, match=message):
+        MappingEntropy(**{"coordinates": np.zeros((30, 5, 3)), "energies": np.zeros(30), **changes})
+
+
+@pytest.mark.parametrize(
+    ("atoms", "message"),
+    [
+        ([0, 5], "no atom 5"),
+        ([-1, 2], "no atom -1"),
+        ([1, 1], "twice"),
+        ([], "non-empty"),
+        ([0.5], "whole"),
+    ],
+)
+def test_bad_mappings_are_named(atoms, message):
+    with pytest.raises(InputError, match=message):
+        MappingEntropy(np.zeros((30, 5, 3)), np.zeros(30))(atoms)
