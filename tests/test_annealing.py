@@ -3,8 +3,8 @@ import logging
 
 import numpy as np
 import pytest
-from oracle import folded_chain
 
+from oracle import folded_chain
 from smapflow import InputError, MappingEntropy, anneal
 
 

@@ -4,12 +4,12 @@ import sys
 import tracemalloc
 
 import numpy as np
-import oracle
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from oracle import flexible_chain, folded_chain, tumbled
 
+import oracle
+from oracle import flexible_chain, folded_chain, tumbled
 from smapflow import InputError, MappingEntropy
 from smapflow.entropy.rmsd import PairwiseRmsd
 

@@ -12,12 +12,14 @@ if TYPE_CHECKING:
     from smapflow.entropy.annealing import anneal
     from smapflow.entropy.geometry import MappingGeometry
     from smapflow.entropy.smap import MappingEntropy
+    from smapflow.landscape.encoder import Encoder
     from smapflow.surrogate.model import Surrogate
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "MappingEntropy", "MappingGeometry", "Surrogate", "anneal"]
+__all__ = ["Encoder", "InputError", "MappingEntropy", "MappingGeometry", "Surrogate", "anneal"]
 
 _MODULES = {
+    "Encoder": "smapflow.landscape.encoder",
     "MappingEntropy": "smapflow.entropy.smap",
     "MappingGeometry": "smapflow.entropy.geometry",
     "Surrogate": "smapflow.surrogate.model",

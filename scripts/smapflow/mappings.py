@@ -32,7 +32,8 @@ def checked_mappings(mappings: ArrayLike, atoms: int) -> NDArray[np.int64]:
     unknown = (ordered < 0) | (ordered >= atoms)
     if unknown.any():
         raise InputError(
-            f"There is no atom {ordered[unknown][0]}. Indices count the heavy atoms from 0 to {atoms - 1}."
+            f"There is no atom {ordered[unknown][0]}. Indices count the heavy atoms from 0 to"
+            f" {atoms - 1}."
         )
     repeated = ordered[..., 1:] == ordered[..., :-1]
     if repeated.any():
@@ -61,8 +62,8 @@ class MappingSpace:
         atoms = len(self.optional) + len(self.forced)
         if not 1 <= self.sites <= atoms:
             raise InputError(
-                f"A mapping cannot have {self.sites} sites: there are {atoms} heavy atoms to choose from. "
-                f"Set `sites` below {atoms}."
+                f"A mapping cannot have {self.sites} sites: there are {atoms} heavy atoms to choose"
+                f" from. Set `sites` below {atoms}."
             )
         if self.free_sites < 0:
             raise InputError(

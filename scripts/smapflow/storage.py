@@ -5,13 +5,15 @@ import dataclasses
 import json
 import math
 import os
+import shutil
 import typing
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smapflow.errors import InputError
 
@@ -30,15 +32,22 @@ def check_format(path: FilePath, version: int) -> None:
 
 @contextmanager
 def replacing(path: FilePath) -> Iterator[Path]:
-    """A temporary path that becomes `path` once the block has finished."""
+    """A temporary file or folder that becomes `path` once the block has finished."""
     final = Path(path)
     final.parent.mkdir(parents=True, exist_ok=True)
     partial = final.with_name(f".partial-{final.name}")
+    _remove(partial)  # what a killed job left
     try:
         yield partial
         partial.replace(final)
     finally:
-        partial.unlink(missing_ok=True)
+        _remove(partial)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
 
 
 def write_text(path: FilePath, text: str) -> None:
@@ -75,8 +84,15 @@ def read_summary(path: FilePath) -> dict[str, Any]:
     return summary
 
 
-def _cell(value: Any) -> Any:
-    return " ".join(map(str, value)) if isinstance(value, np.ndarray) else plain(value)
+def _cells(column: Iterable[Any]) -> Iterator[Any]:
+    for value in column.tolist() if isinstance(column, np.ndarray) else map(plain, column):
+        yield (
+            " ".join(map(str, value))
+            if isinstance(value, list)
+            else ""
+            if value != value
+            else value
+        )
 
 
 def write_table(path: FilePath, columns: Mapping[str, Iterable[Any]]) -> None:
@@ -84,7 +100,7 @@ def write_table(path: FilePath, columns: Mapping[str, Iterable[Any]]) -> None:
     with replacing(path) as partial, partial.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(columns)
-        writer.writerows(map(_cell, row) for row in zip(*columns.values(), strict=True))
+        writer.writerows(zip(*map(_cells, columns.values()), strict=True))
 
 
 def read_table(path: FilePath) -> dict[str, list[str]]:
@@ -105,6 +121,11 @@ def read_arrays(path: FilePath) -> dict[str, Any]:
     return arrays
 
 
+def open_array(path: FilePath) -> NDArray[np.float32]:
+    """A .npy file, read as its rows are asked for."""
+    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+
+
 def save(path: FilePath, record: Any) -> None:
     """Store a dataclass of arrays, numbers, strings and lists of those as .npz."""
     write_arrays(
@@ -123,3 +144,36 @@ def restore(kind: type[Record], arrays: Mapping[str, Any]) -> Record:
 
 def load(path: FilePath, kind: type[Record]) -> Record:
     return restore(kind, read_arrays(path))
+
+
+class GrowingArray:
+    """A float32 .npy file written a row at a time, inside a `with` block."""
+
+    def __init__(self, path: FilePath, row_shape: tuple[int, ...]) -> None:
+        self._path, self._row_shape, self._rows = path, row_shape, 0
+
+    def __enter__(self) -> "GrowingArray":
+        self._stack = ExitStack()
+        self._file = self._stack.enter_context(
+            self._stack.enter_context(replacing(self._path)).open("wb")
+        )
+        self._stack.callback(self._write_header)
+        self._write_header()
+        self._start = self._file.tell()
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        self._stack.__exit__(*error)
+
+    def put(self, row: int, values: NDArray[np.float32]) -> None:
+        """Append, or go back to an earlier row and drop those after it."""
+        if row < self._rows:
+            self._file.truncate(self._file.seek(self._start + row * values.nbytes))
+        self._file.write(values.tobytes())
+        self._rows = row + 1
+
+    def _write_header(self) -> None:
+        # NumPy pads the header, so that it keeps its length as the first axis grows.
+        self._file.seek(0)
+        header = {"descr": "<f4", "fortran_order": False, "shape": (self._rows, *self._row_shape)}
+        np.lib.format.write_array_header_1_0(self._file, header)

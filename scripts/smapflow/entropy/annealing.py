@@ -105,9 +105,11 @@ def _space(
     return MappingSpace(
         sites,
         np.arange(atoms) if candidates is None else checked_mappings(candidates, atoms),
-        checked_mappings(forced, atoms)
-        if forced is not None and np.size(forced)
-        else np.empty(0, np.int64),
+        (
+            checked_mappings(forced, atoms)
+            if forced is not None and np.size(forced)
+            else np.empty(0, np.int64)
+        ),
     )
 
 

@@ -10,8 +10,9 @@ import numba
 import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+_numba: Any = numba  # its stubs lack the settings and options used here
 
-CPU_FEATURES: str = numba.config.CPU_FEATURES or llvmlite.binding.get_host_cpu_features().flatten()
+CPU_FEATURES: str = _numba.config.CPU_FEATURES or llvmlite.binding.get_host_cpu_features().flatten()
 
 
 def _cache_folder() -> Path:
@@ -23,7 +24,7 @@ def _cache_folder() -> Path:
     digest = hashlib.sha256(f"{numba.__version__} {CPU_FEATURES}".encode())
     for source in sorted(Path(__file__).parent.glob("*.py")):
         digest.update(source.read_bytes())
-    root = numba.config.CACHE_DIR or platformdirs.user_cache_dir("smapflow")
+    root = _numba.config.CACHE_DIR or platformdirs.user_cache_dir("smapflow")
     return Path(root) / digest.hexdigest()[:16]
 
 
@@ -32,14 +33,14 @@ _CACHE_FOLDER = str(_cache_folder())
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
+    users_folder, _numba.config.CACHE_DIR = _numba.config.CACHE_DIR, _CACHE_FOLDER
     try:
-        return cast(Function, numba.njit(function, cache=True, nogil=True, error_model="numpy"))
+        return cast(Function, _numba.njit(function, cache=True, nogil=True, error_model="numpy"))
     finally:
-        numba.config.CACHE_DIR = users_folder
+        _numba.config.CACHE_DIR = users_folder
 
 
 def inlined(function: Function) -> Function:
     """Compile a part of a kernel, so that its vectors stay in registers."""
     options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, numba.njit(function, error_model="numpy", **options))
+    return cast(Function, _numba.njit(function, error_model="numpy", **options))

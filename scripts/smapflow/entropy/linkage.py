@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from smapflow.entropy.compiled import inlined, kernel
 from smapflow.entropy.simd import LANES, lane_numbers, least_lane, like, load, store, touch, where
 
-
 STALE_AFTER_MERGES = 40
 
 

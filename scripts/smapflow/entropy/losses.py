@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smapflow.entropy.compiled import inlined, kernel
-
-GAS_CONSTANT = 0.008314462618  # kJ/mol/K
+from smapflow.units import GAS_CONSTANT
 
 
 @inlined
@@ -24,7 +23,7 @@ def _cluster_means(label: NDArray[np.int32], values: NDArray[np.float64]) -> NDA
         means[label[frame]] += values[frame]
         sizes[label[frame]] += 1
     for cluster in range(clusters):
-        means[cluster] /= sizes[cluster]
+        means[cluster] /= max(sizes[cluster], 1)
     return means
 
 

@@ -5,8 +5,8 @@ and go straight into the root finder. All of it runs in float32; a vector in whi
 matter for any pair is done again, by the same code, in float64.
 """
 
-from concurrent.futures import ThreadPoolExecutor
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,7 +61,7 @@ def _squared_deviations(
     panel_terms: NDArray[np.floating],
     rounding: float,
 ) -> tuple[Vector, Vector]:
-    """Σ |R xᵢ - xⱼ|² of a frame with a panel, in the terms' precision, and its error in roundings."""
+    """Σ |R xᵢ - xⱼ|² with each frame of a panel, in the terms' precision, and its likely error."""
     precision = frame_terms[0]
     covariance = zero_matrix(precision)
     for site in range(len(frame)):

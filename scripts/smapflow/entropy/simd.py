@@ -12,9 +12,9 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numba.extending import lower_builtin, models, register_model, type_callable
 from numpy.typing import DTypeLike, NDArray
 
 from smapflow.entropy.compiled import CPU_FEATURES
@@ -26,6 +26,8 @@ CACHE_LINE_BYTES = 64
 Vector: TypeAlias = Any  # exists in compiled code only
 Mask: TypeAlias = Any
 _INDEX = ir.IntType(32)
+# An intrinsic's first parameter is numba's own, and callers do not pass it.
+intrinsic: Callable[[Any], Callable[..., Any]] = extending.intrinsic
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:

@@ -89,10 +89,11 @@ def _checked_coordinates(coordinates: ArrayLike) -> NDArray[np.floating]:
     given = np.asarray(coordinates)
     if given.ndim != 3 or given.shape[2] != 3 or len(given) < 2 or given.shape[1] < 1:
         raise InputError(
-            f"The coordinates have shape {given.shape}. Give (frames, atoms, 3), with 2 frames or more."
+            f"The coordinates have shape {given.shape}. Give (frames, atoms, 3), with 2 frames or"
+            " more."
         )
     check_memory(len(given))
-    view = np.ascontiguousarray(
+    view: NDArray[Any] = np.ascontiguousarray(
         given, np.float32 if given.dtype == np.float32 else np.float64
     ).view()
     view.flags.writeable = (

@@ -132,7 +132,7 @@ def best_rotation(covariance: Matrix, size: Vector) -> Matrix:
     """The rotation R that brings sites u closest to sites v, from Σ u vᵀ and ½ Σ (u² + v²)."""
     b, torque = stiffness_of(covariance), torque_of(covariance)
     gain, _ = best_gain(b, torque, size - trace(covariance), FLOAT64_ROUNDING)
-    # Just above the eigenvalue the quaternion is defined even where the best rotation is not unique.
+    # Just above the eigenvalue, the quaternion is defined even where no rotation is the one best.
     shift = gain + 1e-6 * size + 1e-30
     adjugate, w = _adjugate_and_determinant(
         (b[0] + shift, b[1] + shift, b[2] + shift, b[3], b[4], b[5])

@@ -1,0 +1,3 @@
+from smapflow.cli import main
+
+main()

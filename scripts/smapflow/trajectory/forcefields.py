@@ -1,0 +1,126 @@
+"""An OpenMM system of the protein alone, without cutoff or constraints."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+import openmm
+from openmm import app
+
+from smapflow.errors import InputError
+from smapflow.protein import Protein
+from smapflow.trajectory.topology import first_line, is_amber_topology
+
+# Tried in order. CHARMM36 has the neutral termini and many modified residues that Amber lacks.
+GENERAL_FORCEFIELDS = ("amber14/protein.ff14SB.xml", "charmm36.xml")
+_OPTIONS = {"nonbondedMethod": app.NoCutoff, "constraints": None, "removeCMMotion": False}
+_SOLVENT_MODELS = {"obc2": app.OBC2, "gbn2": app.GBn2}
+_ATOM_ATTRIBUTE = re.compile(r"[pab]\d")
+
+
+@dataclass(frozen=True)
+class ForceField:
+    system: openmm.System
+    name: str
+    is_the_simulations: bool
+
+
+def build_forcefield(
+    protein: Protein, topology: str, forcefield: str | None, parameters: list[str], solvent: str
+) -> ForceField:
+    """The force field named, or else the one the topology carries, or else the first that fits.
+
+    The system's particles are the protein's atoms, in order.
+    """
+    if protein.is_heavy.all():
+        raise InputError(
+            f"The energy cannot be recomputed, since {topology} or its trajectories have no"
+            " hydrogens. Give files with all atoms, or the protein's energies in `energies:"
+            " {files: ..., unit: ...}`."
+        )
+    if forcefield is None and (parameters or is_amber_topology(topology)):
+        name = ", ".join(Path(path).name for path in parameters or [topology])
+        system = _simulated_system(topology, parameters, solvent)
+        return ForceField(_subsystem(system, protein.topology_indices.tolist(), name), name, True)
+
+    reasons = []
+    for name in [forcefield] if forcefield else GENERAL_FORCEFIELDS:
+        try:
+            return ForceField(_matched_system(protein, name, solvent), name, False)
+        except Exception as error:  # OpenMM raises plain exceptions too
+            reasons.append(f"{name}: {first_line(error)}")
+    raise InputError(
+        f"No force field fits the protein in {topology} ({'; '.join(reasons)}). Name one in"
+        " `energies: {forcefield: ...}`, give the simulation's in `parameters`, or give energy"
+        " `files`."
+    )
+
+
+def _matched_system(protein: Protein, name: str, solvent: str) -> openmm.System:
+    """OpenMM matches residues by their elements and bonds, so names do not matter."""
+    order = np.argsort(protein.residues, kind="stable")
+    grouped = protein.subset(order)
+    topology = app.Topology()
+    chain, atoms = topology.addChain(), []
+    for atom in range(len(grouped)):
+        if atom == 0 or grouped.residues[atom] != grouped.residues[atom - 1]:
+            residue = topology.addResidue(str(grouped.residue_names[atom]), chain)
+        atoms.append(
+            topology.addAtom(
+                str(grouped.names[atom]), app.Element.getBySymbol(grouped.elements[atom]), residue
+            )
+        )
+    for first, second in grouped.bonds:
+        topology.addBond(atoms[first], atoms[second])
+    files = [name] if solvent == "vacuum" else [name, f"implicit/{solvent}.xml"]
+    system = app.ForceField(*files).createSystem(topology, **_OPTIONS)
+    in_order = (order == np.arange(len(order))).all() and system.getNumParticles() == len(order)
+    return system if in_order else _subsystem(system, np.argsort(order).tolist(), name)
+
+
+def _simulated_system(topology: str, parameters: list[str], solvent: str) -> openmm.System:
+    files = parameters or [topology]
+    options = {**_OPTIONS, "rigidWater": False}
+    if solvent != "vacuum":
+        options["implicitSolvent"] = _SOLVENT_MODELS[solvent]
+    try:
+        if is_amber_topology(files[0]):
+            return app.AmberPrmtopFile(files[0]).createSystem(**options)
+        if Path(files[0]).suffix == ".top":
+            return app.GromacsTopFile(files[0]).createSystem(**options)
+        return app.CharmmPsfFile(topology).createSystem(app.CharmmParameterSet(*files), **options)
+    except Exception as error:  # OpenMM raises plain exceptions too
+        raise InputError(
+            f"The force field in {', '.join(files)} cannot be used ({first_line(error)}). Give a"
+            " parm7, a GROMACS top with its includes, or all CHARMM parameter files of a psf"
+            " topology."
+        ) from None
+
+
+def _subsystem(system: openmm.System, particles: list[int], name: str) -> openmm.System:
+    """The terms among `particles` alone. In XML every kind of force lists them the same way."""
+    if max(particles) >= system.getNumParticles():
+        raise InputError(
+            f"{name} has fewer atoms than the topology. Give the files of the same system."
+        )
+    root = ElementTree.fromstring(openmm.XmlSerializer.serialize(system))
+    renumbered = {str(old): str(new) for new, old in enumerate(particles)}
+    for group in list(root.iter()):
+        if group.tag == "Particles":
+            group[:] = [group[particle] for particle in particles]
+        elif len(group) and _atoms_of(group[0]):
+            group[:] = [
+                term
+                for term in group
+                if all(atom in renumbered for atom in _atoms_of(term).values())
+            ]
+            for term in group:
+                term.attrib.update({key: renumbered[atom] for key, atom in _atoms_of(term).items()})
+    return openmm.XmlSerializer.deserialize(ElementTree.tostring(root, encoding="unicode"))
+
+
+def _atoms_of(term: Any) -> dict[str, str]:
+    return {key: value for key, value in term.attrib.items() if _ATOM_ATTRIBUTE.fullmatch(key)}

@@ -1,0 +1,245 @@
+"""Finding the protein in a topology file, by its chemistry and not by residue names."""
+
+import string
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import MDAnalysis
+import numpy as np
+from MDAnalysis.lib.distances import capped_distance
+from numpy.typing import NDArray
+
+from smapflow.errors import InputError
+from smapflow.protein import UNKNOWN_ELEMENT, Protein
+from smapflow.storage import FilePath
+from smapflow.trajectory.chemistry import COVALENT_RADII, VIRTUAL, bonds_from_distances, element_of
+from smapflow.trajectory.whole import connected_groups
+
+SALT = ("Na", "K", "Cl")
+CONTACT_DISTANCE = 3.5  # Å
+_CHAIN_LETTERS = np.array(list(string.ascii_uppercase + string.ascii_lowercase + string.digits))
+
+
+@dataclass(frozen=True)
+class Topology:
+    """A user's topology file: `system` has all its atoms, and `protein` ours, with hydrogens."""
+
+    path: str
+    system: Protein
+    protein: Protein
+    box: NDArray[np.float32] | None
+    has_positions: bool
+
+    @property
+    def _is_protein_residue(self) -> NDArray[np.bool_]:
+        return np.isin(self.system.residues, self.system.residues[self.protein.topology_indices])
+
+    def layouts(self) -> dict[str, NDArray[np.int64]]:
+        """The sets of atoms that a trajectory may hold, as indices into the system."""
+        solute = ~_is_water(self.system)
+        return {
+            "the whole system": np.arange(len(self.system)),
+            "the protein": self.protein.topology_indices,
+            "the protein with its virtual sites": np.flatnonzero(self._is_protein_residue),
+            "its heavy atoms": self.protein.topology_indices[self.protein.is_heavy],
+            "all but water": np.flatnonzero(solute),
+            "all but water and salt": np.flatnonzero(solute & ~np.isin(self.system.elements, SALT)),
+        }
+
+    def left_out(self) -> dict[str, int]:
+        """How many residues of each name are not part of the protein."""
+        others = self.system.subset(~self._is_protein_residue)
+        _, firsts = np.unique(others.residues, return_index=True)
+        return dict(Counter(others.residue_names[firsts].tolist()))
+
+    def bound(
+        self, positions: NDArray[np.float32] | None = None, box: NDArray[np.float32] | None = None
+    ) -> list[str]:
+        """Metals and cofactors that touch the protein, in a frame of the system or in the file."""
+        system = self.system
+        if positions is None:
+            if not self.has_positions:
+                return []
+            positions, box = system.positions, self.box
+        ignored = np.isin(system.elements, (*SALT, "H", VIRTUAL)) | _is_water(system)
+        others = np.flatnonzero(~self._is_protein_residue & ~ignored)
+        if not len(others):
+            return []
+        heavy = self.protein.topology_indices[self.protein.is_heavy]
+        pairs = capped_distance(
+            positions[others], positions[heavy], CONTACT_DISTANCE, box=box, return_distances=False
+        )
+        touching = np.unique(others[pairs[:, 0]])
+        return list(
+            dict.fromkeys(
+                f"{system.residue_names[a]} {system.residue_numbers[a]}" for a in touching
+            )
+        )
+
+
+def read_topology(path: FilePath) -> Topology:
+    universe = _open(path)
+    has_positions = getattr(universe, "_trajectory", None) is not None
+    box = periodic_box(universe.dimensions) if has_positions else None
+    if not hasattr(universe.atoms, "resnames"):
+        system = _bare_atoms(universe)
+        return Topology(str(path), system, system.subset(system.is_heavy), None, True)
+
+    system = _all_atoms(universe, has_positions)
+    organic = np.isin(system.elements, list(COVALENT_RADII)) & ~_is_water(system)
+    solute = system.subset(organic & _is_chosen_location(universe, system))
+    if has_positions and len(solute):
+        bonds = bonds_from_distances(
+            solute.names, solute.elements, solute.residues, solute.positions, box
+        )
+        solute = Protein(**{**vars(solute), "bonds": bonds})
+    protein = solute.subset(_is_protein(solute))
+    if not len(protein):
+        raise InputError(
+            f"{path} holds no protein: no bonded residues with atoms named N, CA and C. "
+            "Give an atomistic topology, or an .xyz file for S_map alone."
+        )
+    return Topology(str(path), system, _numbered(protein), box, has_positions)
+
+
+def periodic_box(dimensions: NDArray[np.float32] | None) -> NDArray[np.float32] | None:
+    """None for the zero or unit cells that stand for no box."""
+    return None if dimensions is None or not (dimensions[:3] > 6).all() else dimensions
+
+
+def is_amber_topology(path: FilePath) -> bool:
+    with open(path, "rb") as file:
+        return file.read(8) == b"%VERSION"
+
+
+def _open(path: FilePath) -> Any:
+    is_gromacs_top = Path(path).suffix == ".top" and not is_amber_topology(path)
+    try:
+        return MDAnalysis.Universe(
+            str(path), topology_format="ITP" if is_gromacs_top else None, to_guess=()
+        )
+    except Exception as error:  # the parsers raise every kind
+        raise InputError(
+            f"{path} cannot be read as a topology ({first_line(error)}). "
+            "Give a complete pdb, gro, tpr, parm7, psf or xyz file, with that ending."
+        ) from None
+
+
+def first_line(error: Exception) -> str:
+    return " ".join(str(error).split())[:160] or type(error).__name__
+
+
+def _bare_atoms(universe: Any) -> Protein:
+    names = universe.atoms.names.astype(str)
+    count = len(names)
+    return Protein(
+        names=names,
+        elements=np.array(
+            [
+                "H" if name.lstrip(string.digits)[:1] == "H" or name == "1" else UNKNOWN_ELEMENT
+                for name in names
+            ]
+        ),
+        residues=np.zeros(count, np.int64),
+        residue_names=np.full(count, "UNK"),
+        residue_numbers=np.ones(count, np.int64),
+        insertion_codes=np.full(count, ""),
+        chains=np.full(count, "A"),
+        topology_indices=np.arange(count),
+        positions=universe.atoms.positions,
+        bonds=np.empty((0, 2), np.int64),
+    )
+
+
+def _all_atoms(universe: Any, has_positions: bool) -> Protein:
+    atoms = universe.atoms
+
+    def text(attribute: str) -> NDArray[np.str_]:
+        return np.asarray(getattr(atoms, attribute, np.full(len(atoms), ""))).astype(str)
+
+    chains = text("chainIDs") if text("chainIDs").any() else text("segids")
+    starts = (np.diff(atoms.resindices) != 0) | (chains[1:] != chains[:-1])
+    residues = np.concatenate([[0], np.cumsum(starts)])
+    kinds = list(
+        zip(
+            text("names").tolist(),
+            text("elements").tolist(),
+            (np.bincount(residues)[residues] == 1).tolist(),
+            strict=True,
+        )
+    )
+    elements = {kind: element_of(*kind) for kind in set(kinds)}
+    has_bonds = not has_positions and hasattr(universe, "bonds")
+    bonds = universe.bonds.indices.astype(np.int64) if has_bonds else np.empty((0, 2), np.int64)
+    symbols = np.array([elements[kind] for kind in kinds])
+    return Protein(
+        names=text("names"),
+        elements=symbols,
+        residues=residues,
+        residue_names=text("resnames"),
+        residue_numbers=atoms.resids.astype(np.int64),
+        insertion_codes=text("icodes"),
+        chains=chains,
+        topology_indices=np.arange(len(atoms)),
+        positions=atoms.positions if has_positions else np.zeros((len(atoms), 3), np.float32),
+        bonds=bonds[(symbols[bonds] != "H").any(axis=1)],
+    )
+
+
+def _is_water(system: Protein) -> NDArray[np.bool_]:
+    heavy = np.bincount(system.residues, ~np.isin(system.elements, ("H", VIRTUAL)))
+    oxygens = np.bincount(system.residues, system.elements == "O")
+    return np.asarray(((heavy == 1) & (oxygens == 1))[system.residues])
+
+
+def _is_chosen_location(universe: Any, system: Protein) -> NDArray[np.bool_]:
+    """Of a residue's alternate locations, the most occupied."""
+    locations = np.asarray(getattr(universe.atoms, "altLocs", np.full(len(system), ""))).astype(str)
+    places = {
+        atom: (system.chains[atom], system.residue_numbers[atom], system.insertion_codes[atom])
+        for atom in np.flatnonzero(locations != "")
+    }
+    chosen: dict[tuple[str, int, str], str] = {}
+    for atom in sorted(places, key=lambda atom: -universe.atoms[atom].occupancy):
+        chosen.setdefault(places[atom], locations[atom])
+    keep = np.ones(len(system), bool)
+    keep[list(places)] = [locations[atom] == chosen[place] for atom, place in places.items()]
+    return keep
+
+
+def _is_protein(solute: Protein) -> NDArray[np.bool_]:
+    """Molecules of two or more residues with an amino acid among them, caps and all."""
+    amino_acids = set.intersection(
+        *(set(solute.residues[solute.names == name]) for name in ("N", "CA", "C"))
+    )
+    if not amino_acids:
+        return np.zeros(len(solute), bool)
+    molecules = connected_groups(solute.residues.max() + 1, solute.residues[solute.bonds])
+    peptides = np.intersect1d(
+        molecules[list(amino_acids)], np.flatnonzero(np.bincount(molecules) > 1)
+    )
+    return np.isin(molecules[solute.residues], peptides)
+
+
+def _numbered(protein: Protein) -> Protein:
+    """Residues counted from 0, each hydrogen in its heavy atom's, and one letter per chain."""
+    owners = np.arange(len(protein))
+    for hydrogen, heavy in (protein.bonds.T, protein.bonds.T[::-1]):
+        owners[hydrogen[~protein.is_heavy[hydrogen]]] = heavy[~protein.is_heavy[hydrogen]]
+    # Alternate locations and late hydrogens split a residue into several stretches of the file.
+    keys = np.array(
+        [protein.residue_label(atom) for atom in np.flatnonzero(protein.is_heavy).tolist()]
+    )
+    residues = np.zeros(len(protein), np.int64)
+    residues[protein.is_heavy] = np.concatenate([[0], np.cumsum(keys[1:] != keys[:-1])])
+    residues = residues[owners]
+
+    chains = protein.chains
+    if not (np.char.str_len(chains) == 1).all():
+        is_backbone_bond = np.isin(protein.elements[protein.bonds], ("C", "N")).all(axis=1)
+        links = residues[protein.bonds[is_backbone_bond]]
+        groups = connected_groups(residues.max() + 1, links[np.abs(np.diff(links)[:, 0]) == 1])
+        chains = _CHAIN_LETTERS[groups[residues] % len(_CHAIN_LETTERS)]
+    return Protein(**{**vars(protein), "residues": residues, "chains": chains})

@@ -1,0 +1,129 @@
+"""Making a protein whole across the periodic box, and checking that it is."""
+
+import numpy as np
+from MDAnalysis.lib.distances import distance_array, minimize_vectors
+from numpy.typing import NDArray
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from smapflow.protein import Protein
+from smapflow.trajectory.chemistry import ideal_lengths
+
+# Å by which a bond may differ from the sum of its radii. Heat and a model's strain stay within it.
+LENGTH_TOLERANCE = 0.6
+# Cα atoms of two chains this close are in contact, and so in the same image.
+CHAIN_CONTACT = 10.0
+
+
+def _graph(nodes: int, edges: NDArray[np.int64]) -> sparse.coo_array:
+    return sparse.coo_array((np.ones(len(edges)), tuple(edges.T)), shape=(nodes, nodes))
+
+
+def connected_groups(nodes: int, edges: NDArray[np.int64]) -> NDArray[np.int64]:
+    return np.asarray(
+        csgraph.connected_components(_graph(nodes, edges), directed=False)[1], np.int64
+    )
+
+
+class Unwrapper:
+    """Moves atoms by box vectors until no bond crosses the box and all chains are in one image."""
+
+    def __init__(self, protein: Protein) -> None:
+        self._bonds = protein.bonds.T.copy()
+        self._ideal = ideal_lengths(protein.elements, protein.bonds).astype(np.float32)
+        self._walk, self._parents, self._ends = _depth_first(len(protein), protein.bonds)
+        self._rank = np.argsort(self._walk)
+        molecules = connected_groups(len(protein), protein.bonds)
+        self._molecules = [np.flatnonzero(molecules == each) for each in range(molecules.max() + 1)]
+        self._anchors = [
+            atoms[protein.names[atoms] == "CA"] if "CA" in protein.names[atoms] else atoms
+            for atoms in self._molecules
+        ]
+        self._contacts: list[tuple[int, int, int]] = []  # molecule, its atom, an atom placed before
+
+    def __call__(
+        self, positions: NDArray[np.float32], box: NDArray[np.float32] | None
+    ) -> NDArray[np.float32]:
+        if box is None:
+            return positions
+        steps = positions.take(self._walk, axis=0) - positions.take(self._parents, axis=0)
+        crossing = np.flatnonzero(np.einsum("ij,ij->i", steps, steps) > (box[:3].min() / 3) ** 2)
+        if len(crossing):
+            # A crossing bond shifts its whole branch, which is one stretch of the depth-first walk.
+            jumps = _image_shifts(steps[crossing], box)
+            shifts = np.zeros((len(positions) + 1, 3))
+            shifts[crossing] = jumps
+            np.subtract.at(shifts, self._ends[crossing], jumps)
+            positions = (positions + shifts.cumsum(axis=0).take(self._rank, axis=0)).astype(
+                np.float32
+            )
+        if len(self._molecules) > 1:
+            positions = self._gather(positions.copy(), box)
+        return positions
+
+    def wrong_bonds(
+        self, positions: NDArray[np.float32]
+    ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+        """The bonds whose length is impossible, and those lengths."""
+        vectors = positions.take(self._bonds[0], axis=0) - positions.take(self._bonds[1], axis=0)
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        wrong = np.flatnonzero(~(np.abs(lengths - self._ideal) < LENGTH_TOLERANCE))
+        return self._bonds.T[wrong], lengths[wrong]
+
+    def _gather(
+        self, positions: NDArray[np.float32], box: NDArray[np.float32]
+    ) -> NDArray[np.float32]:
+        """Contacts last from frame to frame, so new ones are only sought when one breaks."""
+        if not self._contacts or self._join(positions, box) > CHAIN_CONTACT:
+            self._contacts = self._closest_pairs(positions, box)
+            self._join(positions, box)
+        return positions
+
+    def _join(self, positions: NDArray[np.float32], box: NDArray[np.float32]) -> float:
+        longest = 0.0
+        for molecule, own, other in self._contacts:
+            positions[self._molecules[molecule]] += _image_shifts(
+                positions[[own]] - positions[[other]], box
+            )
+            longest = max(longest, float(np.linalg.norm(positions[own] - positions[other])))
+        return longest
+
+    def _closest_pairs(
+        self, positions: NDArray[np.float32], box: NDArray[np.float32]
+    ) -> list[tuple[int, int, int]]:
+        anchors = np.concatenate(self._anchors)
+        owners = np.repeat(np.arange(len(self._anchors)), [len(each) for each in self._anchors])
+        points = positions[anchors]
+        direct, periodic = distance_array(points, points), distance_array(points, points, box)
+        # Chains that touch as they stand stay so, even if a crystal neighbour is closer still.
+        costs = np.where(direct < CHAIN_CONTACT, direct - CHAIN_CONTACT, periodic)
+        placed, contacts = owners == 0, []
+        while not placed.all():
+            waiting, done = np.flatnonzero(~placed), np.flatnonzero(placed)
+            own, other = divmod(int(costs[np.ix_(waiting, done)].argmin()), len(done))
+            contacts.append(
+                (int(owners[waiting[own]]), int(anchors[waiting[own]]), int(anchors[done[other]]))
+            )
+            placed |= owners == owners[waiting[own]]
+        return contacts
+
+
+def _image_shifts(vectors: NDArray[np.float32], box: NDArray[np.float32]) -> NDArray[np.float64]:
+    exact = vectors.astype(np.float64)
+    return np.asarray(minimize_vectors(exact, box.astype(np.float64)) - exact)
+
+
+def _depth_first(
+    atoms: int, bonds: NDArray[np.int64]
+) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64]]:
+    """Atoms in depth-first order, the parent of each (a root's is itself), and its branch's end."""
+    _, roots = np.unique(connected_groups(atoms, bonds), return_index=True)
+    to_roots = np.column_stack([np.full(len(roots), atoms), roots])
+    graph = _graph(atoms + 1, np.concatenate([bonds, to_roots]))
+    order, parents = csgraph.depth_first_order(graph, atoms, directed=False)
+    walk = order[1:].astype(np.int64)
+    sizes = np.ones(atoms + 1, np.int64)
+    for atom in walk[::-1]:
+        sizes[parents[atom]] += sizes[atom]
+    parents[roots] = roots
+    return walk, parents[walk].astype(np.int64), np.arange(atoms) + sizes[walk]
