@@ -1,0 +1,116 @@
+"""Fitting a model to labelled mappings. The test split is never read here."""
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn.functional import smooth_l1_loss
+
+from smapflow.checkpoint import Checkpoint
+from smapflow.storage import FilePath
+from smapflow.surrogate.graph import ProteinGraph
+from smapflow.surrogate.labels import LabelledSet
+from smapflow.surrogate.model import Surrogate, build_network
+from smapflow.surrogate.networks import Network, Ridge
+from smapflow.training import Schedule, fit
+
+RIDGE_STRENGTHS = np.geomspace(1e-2, 1e5, 22)
+HUBER_WIDTH = 0.3  # standard deviations of the values
+ADAPTATION_ROWS = 1000
+ENSEMBLE_PICKS = 12
+
+
+def _schedule(name: str, epochs: int) -> Schedule:
+    if name == "paper":
+        return Schedule(epochs, batch_size=8, learning_rate=1e-3, patience=1000, annealed=False)
+    return Schedule(epochs, batch_size=128, learning_rate=1e-2, patience=epochs, weight_decay=0.01)
+
+
+def train_surrogate(
+    name: str,
+    graph: ProteinGraph,
+    labels: LabelledSet,
+    splits: NDArray[np.str_],
+    seed: int,
+    device: torch.device,
+    checkpoint: FilePath | None = None,
+    epochs: int = 1,
+    members: int = 1,
+) -> tuple[Surrogate, NDArray[np.float64]]:
+    """The model, and its training and validation loss by epoch."""
+    torch.manual_seed(seed)
+    network = build_network(name, graph, members).to(device)
+    training, validation = np.flatnonzero(splits == "train"), np.flatnonzero(splits == "validation")
+    mean, scale = float(labels.values[training].mean()), float(labels.values[training].std()) or 1.0
+    model = Surrogate(name, network, graph, labels.mappings.shape[1], mean, scale)
+    mappings = torch.tensor(labels.mappings, device=device)
+    targets = torch.tensor((labels.values - mean) / scale, dtype=torch.float32, device=device)
+    if isinstance(network, Ridge):
+        _solve_ridge(network, model.masks(mappings).cpu(), targets.cpu(), training, validation)
+        return model, np.empty((0, 2))
+
+    def misfit(predicted: Tensor, rows: Tensor | NDArray[np.int64]) -> Tensor:
+        width = 0.0 if name == "paper" else HUBER_WIDTH  # the paper's loss is the absolute error
+        return smooth_l1_loss(predicted, targets[rows].expand_as(predicted), beta=width)
+
+    def loss(rows: Tensor) -> Tensor:
+        return (
+            misfit(network(model.masks(mappings[rows])), rows) + network.penalty() / network.members
+        )
+
+    def validation_loss() -> float:
+        predicted = model.by_member(mappings[validation])
+        _choose_shares(network, predicted, targets[validation])
+        return misfit(network.shares @ predicted, validation).item()
+
+    network.adapt(
+        model.masks(mappings[np.random.default_rng(seed).permutation(training)[:ADAPTATION_ROWS]])
+    )
+    schedule = _schedule(name, epochs)
+    saved = Checkpoint(
+        checkpoint,
+        name,
+        members,
+        *vars(graph).values(),
+        labels.mappings,
+        labels.values,
+        splits,
+        schedule,
+        seed,
+    )
+    history = fit(
+        network, lambda rng: rng.permutation(training), loss, validation_loss, schedule, seed, saved
+    )
+    network.drop_idle_members()
+    return model, history
+
+
+def _choose_shares(network: Network, predicted: Tensor, targets: Tensor) -> None:
+    """Greedy selection with replacement (Caruana et al., ICML 2004)."""
+    picks, errors = torch.zeros_like(network.shares), predicted - targets
+    for _ in range(ENSEMBLE_PICKS):
+        picks[(picks @ errors + errors).square().sum(dim=1).argmin()] += 1
+    network.shares.copy_(picks / ENSEMBLE_PICKS)
+
+
+@torch.no_grad()
+def _solve_ridge(
+    network: Ridge,
+    masks: Tensor,
+    targets: Tensor,
+    training: NDArray[np.int64],
+    validation: NDArray[np.int64],
+) -> None:
+    """Every strength from one eigendecomposition, of the smaller of the two Gram matrices."""
+    centre = masks[training].mean(dim=0)
+    x, y = (masks[training] - centre).double(), targets[training].double()
+    is_wide = x.shape[1] > len(x)
+    values, vectors = torch.linalg.eigh(x @ x.T if is_wide else x.T @ x)
+    shrunk = (vectors.T @ (y if is_wide else x.T @ y))[:, None] / (
+        values[:, None] + torch.tensor(RIDGE_STRENGTHS)
+    )
+    weights = (x.T @ (vectors @ shrunk) if is_wide else vectors @ shrunk).float()
+    errors = (masks[validation] - centre) @ weights - targets[validation, None]
+    best = weights[:, errors.square().sum(dim=0).argmin()]
+    network.linear.weight.copy_(best)
+    network.linear.bias.copy_(-centre @ best)

@@ -1,0 +1,110 @@
+"""The labelled set: mappings, their values, and a split that keeps relatives together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smapflow.entropy.annealing import Annealed
+from smapflow.errors import InputError
+from smapflow.mapping_files import read_mappings
+from smapflow.mappings import MappingSpace
+from smapflow.protein import Protein
+from smapflow.text_tables import read_column
+
+SPLITS = ("train", "validation", "test")
+HELD_SHARE = 0.1
+FEWEST_GROUPS = 20
+NO_RUN = -1
+
+
+@dataclass(frozen=True)
+class LabelledSet:
+    mappings: NDArray[np.int64]  # (rows, sites)
+    values: NDArray[np.float64]
+    kinds: NDArray[np.str_]  # random, intermediate, optimised, or given
+    runs: NDArray[np.int64]  # the annealing run of a row, or NO_RUN
+
+    def split(self, seed: int) -> NDArray[np.str_]:
+        """80/10/10. A run stays on one side, as do the repeats of a mapping."""
+        groups = self._groups()
+        rng, splits = np.random.default_rng(seed), np.full(len(groups), "train", "U10")
+        for stratum in (self.runs == NO_RUN, self.runs != NO_RUN):
+            members = rng.permutation(np.unique(groups[stratum]))
+            count = max(round(HELD_SHARE * len(members)), len(members) >= len(SPLITS))
+            splits[np.isin(groups, members[:count])] = "test"
+            splits[np.isin(groups, members[count : 2 * count])] = "validation"
+        if len(set(groups)) < FEWEST_GROUPS:
+            raise InputError(
+                f"{len(set(groups))} independent labelled mappings are too few to train and test"
+                f" on. Give at least {FEWEST_GROUPS}, or set `surrogate: false`."
+            )
+        return splits
+
+    def space(self) -> MappingSpace:
+        """The mappings that the labels speak of: atoms never kept are out, those always kept in."""
+        atoms, counts = np.unique(self.mappings, return_counts=True)
+        return MappingSpace(self.mappings.shape[1], atoms, atoms[counts == len(self.mappings)])
+
+    def _groups(self) -> NDArray[np.int64]:
+        _, groups = np.unique(self.mappings, axis=0, return_inverse=True)
+        for run in np.unique(self.runs[self.runs != NO_RUN]):
+            related = np.isin(groups, groups[self.runs == run])
+            groups[related] = groups[related].min()
+        return groups
+
+
+def labels_from_search(
+    random: NDArray[np.int64], values: NDArray[np.float64], runs: Sequence[Annealed]
+) -> LabelledSet:
+    """Each distinct mapping once: the optimised, those met on the way, and the random."""
+    parts = [
+        (run.atoms[None], np.array([run.smap]), "optimised", number)
+        for number, run in enumerate(runs, 1)
+    ]
+    parts += [
+        (run.snapshots, run.snapshot_smaps, "intermediate", number)
+        for number, run in enumerate(runs, 1)
+    ]
+    parts += [(random, values, "random", NO_RUN)]
+    mappings, smaps, kinds, numbers = zip(*parts, strict=True)
+    counts = [len(each) for each in mappings]
+    firsts = np.sort(np.unique(np.concatenate(mappings), axis=0, return_index=True)[1])
+    columns = (
+        np.concatenate(mappings),
+        np.concatenate(smaps),
+        np.repeat(kinds, counts),
+        np.repeat(numbers, counts),
+    )
+    return LabelledSet(*(column[firsts] for column in columns))
+
+
+def labels_from_files(
+    protein: Protein,
+    mappings: str,
+    values: str,
+    runs: str | None = None,
+    optimised: Sequence[int] | None = None,
+) -> LabelledSet:
+    """`optimised` is the first and last row, from 0, of optimised mappings among random ones."""
+    rows = read_mappings(mappings, protein)
+
+    def column(path: str) -> NDArray[np.float64]:
+        numbers = read_column(path)
+        if len(numbers) != len(rows):
+            raise InputError(
+                f"{path} has {len(numbers)} values, but {mappings} has {len(rows)} mappings. Give"
+                " one for each."
+            )
+        return numbers
+
+    kinds = np.full(len(rows), "random" if optimised else "given", "U12")
+    if optimised:
+        kinds[optimised[0] : optimised[1] + 1] = "optimised"
+    return LabelledSet(
+        rows,
+        column(values),
+        kinds,
+        column(runs).astype(np.int64) if runs else np.full(len(rows), NO_RUN),
+    )

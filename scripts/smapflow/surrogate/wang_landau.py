@@ -1,0 +1,185 @@
+"""The density of states g(S_map): how many mappings have each value, by the surrogate.
+
+Wang and Landau, Phys. Rev. Lett. 86, 2050 (2001), with many walkers that share one estimate.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smapflow.checkpoint import Checkpoint, Progress
+from smapflow.mappings import MappingSpace, Stream
+from smapflow.storage import FilePath, restore
+from smapflow.surrogate.walkers import Predictor, Walkers
+
+WALKERS = 512
+FLATNESS = 0.8
+# Many walkers make a histogram flat at once. A stage also lasts until it could have moved each
+# ln g by this much, or else early errors would freeze in, but not beyond so many visits a bin.
+LEAST_CORRECTION, ENOUGH_VISITS = 1.0, 30_000
+SWEEPS_PER_CHECK = 20
+RANDOM_MAPPINGS = 20_000
+SAMPLES_PER_BIN = 6
+
+
+@dataclass(frozen=True)
+class Density:
+    """`ln_g` is the log of the number of mappings in each bin, NaN where none was met."""
+
+    edges: NDArray[np.float64]
+    ln_g: NDArray[np.float64]
+    ln_g_random: NDArray[np.float64]  # the same, from a histogram of random mappings
+    random_counts: NDArray[np.int64]
+    converged: bool
+    ln_f: float
+    evaluations: int
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        return {
+            "low": self.edges[:-1],
+            "high": self.edges[1:],
+            "ln_g": self.ln_g,
+            "ln_g_random": self.ln_g_random,
+            "random_count": self.random_counts,
+        }
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "converged": self.converged,
+            "ln_f": self.ln_f,
+            "evaluations": self.evaluations,
+            "window": [*self.edges[:1], *self.edges[-1:]],
+        }
+
+
+@dataclass(frozen=True)
+class BinSamples:
+    """Mappings that the walk met, a few from each bin."""
+
+    mappings: NDArray[np.int64]
+    predicted: NDArray[np.float64]
+    bins: NDArray[np.int64]
+
+
+_NO_VALUES, _NO_COUNTS = np.empty(0), np.empty(0, np.int64)
+NOT_SAMPLED = (
+    Density(_NO_VALUES, _NO_VALUES, _NO_VALUES, _NO_COUNTS, False, 1.0, 0),
+    BinSamples(_NO_COUNTS, _NO_VALUES, _NO_COUNTS),
+)
+
+
+@dataclass
+class _Estimate:
+    ln_g: NDArray[np.float64]
+    visits: NDArray[np.int64]
+    is_met: NDArray[np.bool_]
+    ln_f: float = 1.0
+    sweeps: int = 0
+
+    def is_flat(self) -> bool:
+        visits = self.visits[self.is_met]
+        return bool(
+            visits.min() >= FLATNESS * visits.mean() and visits.mean() >= _visits_needed(self.ln_f)
+        )
+
+
+def _visits_needed(ln_f: float) -> float:
+    return min(LEAST_CORRECTION / ln_f, ENOUGH_VISITS)
+
+
+def wang_landau(
+    predict: Predictor,
+    space: MappingSpace,
+    known: NDArray[np.int64],
+    bins: int,
+    final_ln_f: float,
+    most_sweeps: int,
+    seed: int,
+    checkpoint: FilePath | None = None,
+) -> tuple[Density, BinSamples]:
+    """The window is the range of predictions for the `known` mappings, where the model has data."""
+    values = predict(known)
+    margin = 1e-4 * np.ptp(values)
+    edges = np.linspace(values.min() - margin, values.max() + margin, bins + 1)
+    starts = np.abs(values - np.linspace(edges[0], edges[-1], WALKERS)[:, None]).argmin(axis=1)
+    walkers = Walkers.at(known[starts], space, predict)
+    estimate = _Estimate(np.zeros(bins), np.zeros(bins, np.int64), np.zeros(bins, bool))
+
+    saved = Checkpoint(checkpoint, values, edges, walkers.kept, walkers.dropped, final_ln_f, seed)
+    if state := saved.load():
+        walkers, estimate = restore(Walkers, state), restore(_Estimate, state)
+    stages = 0.5 ** np.arange(math.ceil(-math.log2(final_ln_f)))
+    needed = math.ceil(sum(map(_visits_needed, stages)) * bins / WALKERS)
+    progress = Progress("sweeps", min(most_sweeps, needed), estimate.sweeps)
+    while estimate.ln_f > final_ln_f and estimate.sweeps < most_sweeps:
+        rng = np.random.default_rng([seed, Stream.WANG_LANDAU, estimate.sweeps])
+        for _ in range(SWEEPS_PER_CHECK):
+            _sweep(walkers, estimate, edges, predict, rng)
+        if estimate.is_flat():
+            estimate.ln_f, estimate.visits[:] = estimate.ln_f / 2, 0
+        if progress.report(estimate.sweeps, f"ln f = {estimate.ln_f:.2g}."):
+            saved.save(vars(walkers) | vars(estimate))
+
+    counts, _ = np.histogram(predict(space.random(seed + 1, range(RANDOM_MAPPINGS))), edges)
+    ln_each = math.log(math.comb(len(space.optional), space.free_sites)) - math.log(RANDOM_MAPPINGS)
+    ln_g = (
+        estimate.ln_g
+        - np.logaddexp.reduce(estimate.ln_g[estimate.is_met])
+        + ln_each
+        + math.log(max(counts.sum(), 1))
+    )
+    density = Density(
+        edges,
+        np.where(estimate.is_met, ln_g, np.nan),
+        np.log(np.where(counts, counts, np.nan)) + ln_each,
+        counts,
+        estimate.ln_f <= final_ln_f,
+        estimate.ln_f,
+        estimate.sweeps * WALKERS,
+    )
+    return density, _samples(walkers, edges)
+
+
+def _bins_of(values: NDArray[np.float64], edges: NDArray[np.float64]) -> NDArray[np.int64]:
+    return ((values - edges[0]) / (edges[1] - edges[0])).astype(np.int64).clip(0, len(edges) - 2)
+
+
+def _sweep(
+    walkers: Walkers,
+    estimate: _Estimate,
+    edges: NDArray[np.float64],
+    predict: Predictor,
+    rng: np.random.Generator,
+) -> None:
+    ln_g = estimate.ln_g
+
+    def accepts(proposed: NDArray[np.float64]) -> NDArray[np.bool_]:
+        rise = ln_g[_bins_of(proposed, edges)] - ln_g[_bins_of(walkers.values, edges)]
+        return (
+            (proposed >= edges[0])
+            & (proposed < edges[-1])
+            & (rise <= rng.exponential(size=len(rise)))
+        )
+
+    walkers.sweep(predict, accepts, rng)
+    visits = np.bincount(_bins_of(walkers.values, edges), minlength=len(ln_g))
+    estimate.is_met |= visits > 0
+    estimate.visits += visits
+    estimate.sweeps += 1
+    ln_g += estimate.ln_f * visits
+    # A bin that is found late must not start so far behind that it traps every walker.
+    ln_g[~estimate.is_met] = ln_g[estimate.is_met].min()
+
+
+def _samples(walkers: Walkers, edges: NDArray[np.float64]) -> BinSamples:
+    mappings, firsts = np.unique(np.sort(walkers.kept, axis=1), axis=0, return_index=True)
+    bins = _bins_of(walkers.values[firsts], edges)
+    # By walker, since the sorted mappings would favour low atom numbers.
+    by_walker = np.argsort(firsts)
+    rows = np.concatenate(
+        [by_walker[bins[by_walker] == each][:SAMPLES_PER_BIN] for each in np.unique(bins)]
+    )
+    return BinSamples(mappings[rows], walkers.values[firsts][rows], bins[rows])
