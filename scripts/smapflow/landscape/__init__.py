@@ -1,0 +1,1 @@
+"""The slow motions of a protein, and the states that they connect."""

@@ -1,0 +1,172 @@
+"""A graph network whose features are all 3-vectors.
+
+After Reeder and Tang (Stanford CS224W, 2023), who build on the geometric vector perceptron of Jing
+et al. Features have shape (3, items, channels): mixing channels is then one matrix product, and a
+length is a sum over the first axis. Turning the protein turns every feature with it.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch_geometric.nn import MessagePassing
+
+from smapflow.landscape.backbone import CA, NEXT_CA, OXYGEN, PREVIOUS_CA, C, N
+
+NEIGHBOURS = 8
+NODE_VECTORS, CHANNELS, BLOCKS = 6, 12, 2
+INVARIANTS, HEAD_WIDTH = 24, 96
+EDGE_SCALE = 8.0  # Å
+DROPOUT = 0.02
+_TINY = 1e-6
+
+
+class Graphs(NamedTuple):
+    """A batch of frames. Every node has equally many edges, listed together."""
+
+    nodes: Tensor  # (3, frames × residues, NODE_VECTORS)
+    edges: Tensor  # (2, edges): source and target
+    edge_vectors: Tensor  # (3, edges, 1)
+    edge_weights: Tensor  # (edges, 1)
+
+
+def _length(vectors: Tensor) -> Tensor:
+    return ((vectors * vectors).sum(dim=0) + _TINY).sqrt()
+
+
+def residue_graphs(backbone: Tensor) -> Graphs:
+    """From positions (frames, residues, backbone columns, 3), with neighbours found per frame."""
+    frames, residues = backbone.shape[:2]
+    atoms = backbone.permute(3, 0, 1, 2)
+    alphas = atoms[..., CA].contiguous()
+    directions = atoms[..., [N, C, OXYGEN, PREVIOUS_CA, NEXT_CA]] - alphas[..., None]
+    directions = directions / _length(directions)
+    to_n, to_c = directions[..., 0], directions[..., 1]
+    # The cross product does not change sign in a mirror, which is what tells the images apart.
+    side_chain = torch.linalg.cross(to_n, to_c, dim=0) - 0.7 * (to_n + to_c)
+    nodes = torch.cat([directions, (side_chain / _length(side_chain))[..., None]], dim=3)
+
+    points = backbone[:, :, CA]
+    separations = torch.cdist(points, points, compute_mode="donot_use_mm_for_euclid_dist")
+    nearest, sources = separations.topk(min(NEIGHBOURS + 2, residues), largest=False)
+    kept = slice(min(1, residues - 1), NEIGHBOURS + 1)
+    # An edge fades as the next atom takes its place, so that the output never jumps.
+    weights = (
+        2 * (1 - nearest / nearest[..., -1:])
+        if residues > NEIGHBOURS + 1
+        else torch.ones_like(nearest)
+    )
+    numbers = torch.arange(frames * residues, device=backbone.device).view(frames, residues, 1)
+    edges = torch.stack(torch.broadcast_tensors(sources[..., kept] + numbers[:, :1], numbers)).view(
+        2, -1
+    )
+    vectors = alphas.view(3, -1)[:, edges[0]] - alphas.view(3, -1)[:, edges[1]]
+    return Graphs(
+        nodes.reshape(3, -1, NODE_VECTORS),
+        edges,
+        vectors[..., None] / EDGE_SCALE,
+        weights[..., kept].reshape(-1, 1),
+    )
+
+
+def _mixing(inputs: int, outputs: int) -> nn.Linear:
+    linear = nn.Linear(inputs, outputs, bias=False)
+    nn.init.normal_(linear.weight, std=inputs**-0.5)
+    return linear
+
+
+class Gate(nn.Module):
+    """Scales each vector by a sigmoid of its length."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.slope, self.offset = (
+            nn.Parameter(torch.full((CHANNELS,), 2.0)),
+            nn.Parameter(torch.full((CHANNELS,), -1.5)),
+        )
+
+    def forward(self, vectors: Tensor) -> Tensor:
+        return vectors * torch.addcmul(self.offset, self.slope, _length(vectors)).sigmoid()
+
+
+class Convolution(MessagePassing):
+    """The mean over a node's edges of a vector layer on source, edge and target.
+
+    The layer's first map is applied per node and its second after the mean, since both are linear.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(aggr="mean", node_dim=1)
+        self.source, self.target, self.edge = (
+            _mixing(CHANNELS, CHANNELS),
+            _mixing(CHANNELS, CHANNELS),
+            _mixing(1, CHANNELS),
+        )
+        self.gate, self.output = Gate(), _mixing(CHANNELS, CHANNELS)
+
+    def forward(self, nodes: Tensor, graphs: Graphs) -> Tensor:
+        means = self.propagate(
+            graphs.edges,
+            x=(self.source(nodes), self.target(nodes)),
+            vectors=graphs.edge_vectors,
+            weights=graphs.edge_weights,
+        )
+        return self.output(means)
+
+    def message(self, x_j: Tensor, x_i: Tensor, vectors: Tensor, weights: Tensor) -> Tensor:
+        return self.gate(torch.addcmul(x_j + x_i, vectors, self.edge.weight.T)) * weights
+
+    def aggregate(self, inputs: Tensor, dim_size: int) -> Tensor:
+        return inputs.view(3, dim_size, -1, CHANNELS).mean(dim=2)
+
+
+class Block(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.convolution = Convolution()
+        self.feed_forward = nn.Sequential(
+            _mixing(CHANNELS, CHANNELS), Gate(), _mixing(CHANNELS, CHANNELS)
+        )
+
+    def forward(self, nodes: Tensor, graphs: Graphs) -> Tensor:
+        nodes = self._add_and_norm(nodes, self.convolution(nodes, graphs))
+        return self._add_and_norm(nodes, self.feed_forward(nodes))
+
+    def _add_and_norm(self, nodes: Tensor, update: Tensor) -> Tensor:
+        # Dropout takes whole vectors: dropping a component would single out an axis.
+        nodes = torch.addcmul(
+            nodes, update, nn.functional.dropout(torch.ones_like(update[0]), DROPOUT, self.training)
+        )
+        return nodes * ((nodes * nodes).sum(dim=0).mean(dim=1, keepdim=True) + _TINY).rsqrt()
+
+
+class VectorNetwork(nn.Module):
+    """Equivariant blocks, then a head that reads dot products alone."""
+
+    def __init__(self, residues: int, outputs: int) -> None:
+        super().__init__()
+        self.residues = residues
+        self.embedding = _mixing(NODE_VECTORS, CHANNELS)
+        self.blocks = nn.ModuleList(Block() for _ in range(BLOCKS))
+        self.left, self.right = (_mixing(CHANNELS + NODE_VECTORS, INVARIANTS) for _ in range(2))
+        self.head = nn.Sequential(
+            nn.Linear(residues * INVARIANTS, HEAD_WIDTH),
+            nn.SiLU(),
+            nn.Linear(HEAD_WIDTH, HEAD_WIDTH),
+            nn.SiLU(),
+            nn.Linear(HEAD_WIDTH, outputs),
+        )
+
+    def vectors(self, graphs: Graphs) -> Tensor:
+        nodes: Tensor = self.embedding(graphs.nodes)
+        for block in self.blocks:
+            nodes = block(nodes, graphs)
+        return torch.cat([nodes, graphs.nodes], dim=2)
+
+    def forward(self, graphs: Graphs) -> Tensor:
+        vectors = self.vectors(graphs)
+        return self.head(
+            (self.left(vectors) * self.right(vectors))
+            .sum(dim=0)
+            .view(-1, self.residues * INVARIANTS)
+        )
