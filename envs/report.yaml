@@ -1,0 +1,8 @@
+channels:
+  - conda-forge
+dependencies:
+  - python=3.11
+  - numpy=2.4
+  - jinja2=3.1
+  - matplotlib-base=3.11
+  - plotly=7.1

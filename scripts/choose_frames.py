@@ -1,0 +1,26 @@
+"""Choose the frames to search and those to hold out."""
+
+from typing import Any
+
+from smapflow import storage
+from smapflow.entropy.sampling import choose_sample
+from smapflow.frames import Frames
+from smapflow.job import logged_to
+
+snakemake: Any
+inputs, params = snakemake.input, snakemake.params
+
+with logged_to(snakemake.log[0]):
+    coordinates, frames = (
+        storage.open_array(inputs.coordinates),
+        storage.load(inputs.frames, Frames),
+    )
+    sample = choose_sample(
+        coordinates,
+        frames.runs,
+        params.frames,
+        params.holdout,
+        params.clusters,
+        params.cut_distance,
+    )
+    storage.save(snakemake.output.sample, sample)

@@ -1,0 +1,18 @@
+"""Turn the selections into the mappings to search."""
+
+from typing import Any
+
+from smapflow import storage
+from smapflow.job import logged_to
+from smapflow.protein import Protein
+from smapflow.trajectory.selection import mapping_space
+
+snakemake: Any
+params = snakemake.params
+
+with logged_to(snakemake.log[0]):
+    protein = storage.load(snakemake.input.protein, Protein)
+    storage.save(
+        snakemake.output.space,
+        mapping_space(protein, params.selection, params.forced, params.sites),
+    )

@@ -1,0 +1,43 @@
+"""Search for mappings with the surrogate as a guide."""
+
+from typing import Any
+
+from smapflow import storage
+from smapflow.entropy.scores import Scored, overview
+from smapflow.entropy.study import Study
+from smapflow.job import checkpoint_beside, logged_to
+from smapflow.mappings import MappingSpace
+from smapflow.protein import Protein
+from smapflow.surrogate.graph import protein_graph
+from smapflow.surrogate.guided import guided_search
+from smapflow.training import choose_device
+
+snakemake: Any
+inputs, params, output = snakemake.input, snakemake.params, snakemake.output
+
+with logged_to(snakemake.log[0]), checkpoint_beside(output.table) as checkpoint:
+    device = choose_device(params.device, params.threads)
+    study = Study.open(
+        inputs.coordinates, inputs.sample, inputs.energies, params.temperature, snakemake.threads
+    )
+    graph, space = (
+        protein_graph(storage.load(inputs.protein, Protein)),
+        storage.load(inputs.space, MappingSpace),
+    )
+    random = Scored.joined([storage.load(path, Scored) for path in inputs.shards])
+    search = guided_search(
+        study.searched.many,
+        graph,
+        space,
+        random.mappings,
+        random.smaps,
+        params.mappings,
+        params.evaluations,
+        params.seed,
+        device,
+        checkpoint,
+    )
+    found = study.score(search.mappings[search.best] if search else random.mappings[:0])
+    storage.write_table(output.table, found.columns(random))
+    details = {"evaluations": len(search.values), **overview(found, random)} if search else {}
+    storage.write_summary(output.summary, {"searched": search is not None}, details)

@@ -1,0 +1,39 @@
+"""Compute the exact S_map of mappings from each bin of the density of states."""
+
+from typing import Any
+
+from smapflow import storage
+from smapflow.entropy.scores import Scored
+from smapflow.entropy.study import Study
+from smapflow.job import logged_to
+from smapflow.surrogate.rescoring import trusted_range
+from smapflow.surrogate.walkers import timed
+from smapflow.surrogate.wang_landau import BinSamples
+
+snakemake: Any
+inputs, output = snakemake.input, snakemake.output
+
+with logged_to(snakemake.log[0]):
+    study = Study.open(
+        inputs.coordinates,
+        inputs.sample,
+        inputs.energies,
+        snakemake.params.temperature,
+        snakemake.threads,
+    )
+    samples = storage.load(inputs.samples, BinSamples)
+    exact, seconds_each = timed(study.searched.many, samples.mappings)
+    storage.write_table(
+        output.table,
+        {
+            "bin": samples.bins + 1,
+            "predicted": samples.predicted,
+            "smap": exact,
+            "atoms": samples.mappings,
+        },
+    )
+    storage.write_summary(
+        output.summary,
+        trusted_range(samples, exact, storage.load(inputs.shard, Scored).smaps),
+        {"seconds_per_mapping": seconds_each},
+    )
