@@ -41,3 +41,12 @@ def best_seconds(work: Callable[[], object], repeats: int = 5) -> float:
         work()
         timings.append(time.perf_counter() - start)
     return min(timings)
+
+
+def trajectory_of(structure: np.ndarray, frames: int) -> np.ndarray:
+    """A folded protein's motion: 40 collective modes and thermal noise, about 1.5 Å of RMSD."""
+    rng = np.random.default_rng(frames)
+    modes = rng.normal(size=(40, structure.size)) * 0.4 / np.arange(1, 41)[:, None] ** 0.7
+    motion = rng.normal(size=(frames, 40)).astype(np.float32) @ modes.astype(np.float32)
+    motion += 0.1 * rng.standard_normal(motion.shape, np.float32)
+    return motion.reshape(frames, -1, 3) + structure.astype(np.float32)

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from common import best_seconds, prepared, reference_data
+from common import best_seconds, prepared, reference_data, trajectory_of
 from per_edge import graph_copies, per_edge_forward
 from smapflow.mappings import MappingSpace
 from smapflow.surrogate.graph import protein_graph
@@ -64,8 +64,6 @@ def surrogate():
 
 def inference():
     """Each model beside the exact kernel, at the 10,000 frames of the paper's protocol."""
-    from kernel import trajectory_of
-
     from smapflow import MappingEntropy
 
     for name in STRUCTURES:

@@ -4,13 +4,12 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from running import FULL, run, write_config
 from smapflow import checkpoint
+from systems import EXAMPLE, PDB, prepared
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
-
-ROOT = Path(__file__).parents[1]
-EXAMPLE = ROOT / "config" / "example"
 
 
 @pytest.fixture(scope="session")
@@ -44,3 +43,21 @@ def kill_after(monkeypatch):
             loop()
 
     return run
+
+
+@pytest.fixture(scope="session")
+def chignolin(tmp_path_factory):
+    """The example's heavy atoms, its frames' records, and their coordinates."""
+    result, coordinates = prepared(
+        tmp_path_factory.mktemp("chignolin"), PDB, *sorted(EXAMPLE.glob("*.xtc"))
+    )
+    return result.protein.subset(result.protein.is_heavy), result.frames, coordinates
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """A folder in which the whole workflow has run."""
+    folder = tmp_path_factory.mktemp("workflow") / "mon étude"
+    write_config(folder, FULL, device="cpu")
+    run(folder, "--cores", "2")
+    return folder

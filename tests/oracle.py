@@ -1,7 +1,7 @@
 """S_map the slow and obvious way: float64, an SVD per pair, and SciPy's clustering."""
 
 import numpy as np
-from scipy.cluster.hierarchy import cut_tree, linkage
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 from scipy.spatial.transform import Rotation
 
@@ -22,9 +22,14 @@ def rmsd_matrix(coordinates):
 
 def smap(coordinates, energies, temperature, clusters):
     tree = linkage(squareform(rmsd_matrix(coordinates)), "average")
+    return smap_of_tree(tree, energies, temperature, clusters)
+
+
+def smap_of_tree(tree, energies, temperature, clusters):
+    labels = [fcluster(tree, count, "maxclust") for count in clusters]
     halves = [
         sum((label == c).mean() * energies[label == c].var() for c in set(label)) / 2
-        for label in cut_tree(tree, clusters).T
+        for label in labels
     ]
     return np.mean(halves) / (GAS_CONSTANT * temperature**2)
 

@@ -4,6 +4,7 @@ import errno
 import logging
 import resource
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,6 +19,7 @@ def logged_to(path: str) -> Iterator[None]:
     logging.basicConfig(filename=path, encoding="utf-8", format="%(asctime)s %(message)s")
     logging.captureWarnings(True)
     log.setLevel(logging.INFO)
+    start_up = time.process_time()
     try:
         yield
     except InputError as error:
@@ -27,10 +29,14 @@ def logged_to(path: str) -> Iterator[None]:
             _stop("The disk is full. Free some space and run again: finished work is kept.")
         log.exception("Failed.")
         raise
-    usage = resource.getrusage(resource.RUSAGE_SELF)
-    megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e3
+    )
     log.info(
-        "Done: %.1f core-seconds, %.0f MB at the peak.", usage.ru_utime + usage.ru_stime, megabytes
+        "Done: %.2f core-seconds, %.2f of them to start, %.0f MB at the peak.",
+        time.process_time(),
+        start_up,
+        peak,
     )
 
 

@@ -78,12 +78,16 @@ def _separator(header: str, lines: list[str]) -> str:
     cells = [cell.strip('"') for line in lines for cell in line.split()]
     if has_comma and not all(map(_COMMA_DECIMAL.fullmatch, cells)):
         return ","
-    # "12,5" is one number or two. A header decides, or else whether the first counts upwards.
+    # "12,5" is one number or two. A header decides, or else whether the first is a counter.
     if has_comma and len(cells) == len(lines) and all("," in cell for cell in cells):
         firsts = [float(cell.partition(",")[0].replace(".", "")) for cell in cells]
-        if len(_split(header, ",")) == 2 or (len(firsts) > 2 and np.all(np.diff(firsts) > 0)):
+        if len(_split(header, ",")) == 2 or _counts(firsts):
             return ","
     return " "
+
+
+def _counts(numbers: list[float]) -> bool:
+    return len(numbers) > 2 and numbers[1] > numbers[0] and len(set(np.diff(numbers))) == 1
 
 
 def _decimal_mark(path: FilePath, cells: list[str]) -> str:

@@ -18,7 +18,12 @@ def _universe(protein: Protein) -> Any:
     _, firsts, residues = np.unique(protein.residues, return_index=True, return_inverse=True)
     chains, segments = np.unique(protein.chains[firsts], return_inverse=True)
     universe = MDAnalysis.Universe.empty(
-        len(protein), len(firsts), len(chains), residues, segments, trajectory=True
+        len(protein),
+        len(firsts),
+        len(chains),
+        atom_resindex=residues,
+        residue_segindex=segments,
+        trajectory=True,
     )
     attributes = {
         "names": protein.names,
@@ -47,8 +52,9 @@ def select(protein: Protein, selection: str) -> NDArray[np.int64]:
     by_chemistry = " ".join(
         {"protein": "all", "backbone": backbone}.get(word, word) for word in words
     )
+    universe = _universe(protein)
     try:
-        atoms = _universe(protein).select_atoms(by_chemistry).indices
+        atoms = universe.select_atoms(by_chemistry).indices
     except Exception as error:  # the parser raises every kind
         raise InputError(
             f"{selection!r} is neither a file nor an MDAnalysis selection ({first_line(error)})."

@@ -1,0 +1,262 @@
+import itertools
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import torch
+
+from per_edge import graph_copies, per_edge_forward
+from smapflow import InputError, Surrogate
+from smapflow.entropy.annealing import Annealed
+from smapflow.mappings import MappingSpace, masks_of
+from smapflow.surrogate import adjacency
+from smapflow.surrogate.evaluation import evaluate
+from smapflow.surrogate.fitting import train_surrogate
+from smapflow.surrogate.graph import protein_graph
+from smapflow.surrogate.guided import guided_search
+from smapflow.surrogate.labels import NO_RUN, LabelledSet, labels_from_search
+from smapflow.surrogate.paper_network import PaperNetwork
+from smapflow.surrogate.rescoring import trusted_range
+from smapflow.surrogate.wang_landau import BinSamples, wang_landau
+from smapflow.training import choose_device
+
+CPU = torch.device("cpu")
+SPACE = MappingSpace(8, np.arange(77))
+EFFECTS = np.random.default_rng(0).normal(0, 0.3, 77)
+
+
+def truth(mappings):
+    """Additive, plus a gain for keeping any atom of one side chain."""
+    return EFFECTS[mappings].sum(axis=1) - 3 * masks_of(mappings, 77)[:, 9:16].any(axis=1)
+
+
+def labelled(values_of, count=800):
+    mappings = SPACE.random(0, range(count))
+    return LabelledSet(
+        mappings, values_of(mappings), np.full(count, "random"), np.full(count, NO_RUN)
+    )
+
+
+@pytest.fixture(scope="module")
+def graph(chignolin):
+    choose_device("cpu", threads=1)
+    return protein_graph(chignolin[0])
+
+
+@pytest.fixture(scope="module")
+def trained(graph):
+    labels = labelled(truth)
+    budgets = {"ridge": 1, "mlp": 40, "embedding": 40, "paper": 4}
+    return labels, {
+        name: train_surrogate(
+            name, graph, labels, labels.split(0), 0, CPU, epochs=epochs, members=3
+        )[0]
+        for name, epochs in budgets.items()
+    }
+
+
+def test_edges_join_atoms_closer_than_ten_angstrom(chignolin, graph):
+    from scipy.spatial import KDTree
+
+    pairs = KDTree(chignolin[0].positions).query_pairs(10)
+    assert set(map(tuple, graph.edges.T)) == pairs | {(second, first) for first, second in pairs}
+
+
+@pytest.mark.parametrize("dense_above", [0, 1], ids=["dense", "sparse"])
+def test_the_shared_product_equals_messages_per_edge(graph, monkeypatch, dense_above):
+    monkeypatch.setattr(adjacency, "DENSE_ABOVE", dense_above)
+    torch.manual_seed(0)
+    network, masks = (
+        PaperNetwork(graph),
+        torch.tensor(masks_of(SPACE.random(0, range(4)), 77)).float(),
+    )
+    with torch.no_grad():
+        network.epsilons.normal_()
+        network.dropped_and_kept.uniform_(0.2, 1)
+    network.adapt(masks)
+    fast, plain = network(masks), per_edge_forward(network, graph_copies(graph, masks))
+    torch.testing.assert_close(fast, plain, atol=1e-4, rtol=1e-4)
+    gradients = [
+        torch.autograd.grad(each.exp().sum(), list(network.parameters())) for each in (fast, plain)
+    ]
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+def test_the_graph_network_learns_what_a_linear_model_cannot(trained):
+    labels, models = trained
+    summary, _ = evaluate(models, labels, labels.split(0))
+    r2 = {name: scores["test"]["r2"] for name, scores in summary["models"].items()}
+    assert r2["embedding"] > 0.97 > 0.9 > r2["ridge"] > 0.6
+    assert r2["paper"] > 0.3
+    assert summary["chosen"] in ("embedding", "mlp") and summary["better_than_mean"]
+
+
+@pytest.mark.parametrize("count", [60, 800], ids=["wide", "tall"])
+def test_ridge_equals_scikit_learns(graph, count, monkeypatch):
+    from sklearn.linear_model import Ridge
+
+    monkeypatch.setattr("smapflow.surrogate.fitting.RIDGE_STRENGTHS", np.array([2.0]))
+    labels = labelled(truth, count)
+    splits, masks = labels.split(0), masks_of(labels.mappings, 77)
+    expected = (
+        Ridge(2.0).fit(masks[splits == "train"], labels.values[splits == "train"]).predict(masks)
+    )
+    np.testing.assert_allclose(
+        train_surrogate("ridge", graph, labels, splits, 0, CPU)[0].predict(labels.mappings),
+        expected,
+        atol=1e-4,
+    )
+
+
+def test_test_labels_do_not_reach_the_model(graph):
+    labels = labelled(truth, 200)
+    splits = labels.split(0)
+    spoiled = labelled(lambda mappings: truth(mappings) + 100 * (splits == "test"), 200)
+    first, second = (
+        train_surrogate("embedding", graph, each, splits, 0, CPU, epochs=3, members=2)[0]
+        for each in (labels, spoiled)
+    )
+    np.testing.assert_array_equal(first.predict(labels.mappings), second.predict(labels.mappings))
+
+
+def test_a_model_of_noise_is_called_useless_and_guides_no_search(graph):
+    labels = labelled(lambda mappings: np.random.default_rng(1).normal(size=len(mappings)))
+    models = {
+        name: train_surrogate(name, graph, labels, labels.split(0), 0, CPU, epochs=10)[0]
+        for name in ("ridge", "mlp")
+    }
+    assert not evaluate(models, labels, labels.split(0))[0]["better_than_mean"]
+    assert (
+        guided_search(truth, graph, SPACE, labels.mappings, labels.values, 4, 1600, 0, CPU) is None
+    )
+
+
+def test_runs_and_repeats_stay_on_one_side():
+    mappings = SPACE.random(1, range(300))
+    runs = [
+        Annealed(rows[0], 0.0, np.empty(0), rows, np.zeros(10))
+        for rows in np.split(mappings[:100], 10)
+    ]
+    labels = labels_from_search(mappings[100:], np.zeros(200), runs)
+    splits = labels.split(0)
+    assert len(labels.values) == 300
+    assert all(len(set(splits[labels.runs == run])) == 1 for run in range(1, 11))
+    assert [(splits == name).sum() for name in ("train", "validation", "test")] == [240, 30, 30]
+    twice = LabelledSet(
+        np.tile(mappings, (2, 1)), np.zeros(600), np.full(600, "given"), np.full(600, NO_RUN)
+    )
+    np.testing.assert_array_equal(*np.split(twice.split(0), 2))
+
+
+@pytest.mark.parametrize("name", ["ridge", "mlp", "embedding", "paper"])
+def test_a_saved_model_predicts_the_same(trained, tmp_path, name):
+    labels, models = trained
+    models[name].save(tmp_path / "model.pt")
+    np.testing.assert_array_equal(
+        Surrogate.load(tmp_path / "model.pt").predict(labels.mappings[:, ::-1]),
+        models[name].predict(labels.mappings),
+    )
+
+
+@pytest.mark.parametrize(
+    ("mappings", "message"),
+    [
+        ([range(7)], "8 sites"),
+        ([[0] * 8], "twice"),
+        ([range(70, 78)], "no atom 77"),
+        ([range(8), range(7)], "differ in size"),
+    ],
+)
+def test_a_model_refuses_other_mappings(trained, mappings, message):
+    with pytest.raises(InputError, match=message):
+        trained[1]["ridge"].predict(mappings)
+
+
+def test_pickles_and_newer_formats_are_refused(tmp_path):
+    torch.save({"kind": "surrogate", "format": 1, "code": itertools.count}, tmp_path / "pickle.pt")
+    torch.save({"kind": "surrogate", "format": 99}, tmp_path / "newer.pt")
+    with pytest.raises(InputError, match="not a complete smapflow surrogate"):
+        Surrogate.load(tmp_path / "pickle.pt")
+    with pytest.raises(InputError, match="newer smapflow"):
+        Surrogate.load(tmp_path / "newer.pt")
+
+
+def test_killed_training_resumes_to_the_same_model(graph, tmp_path, kill_after):
+    labels = labelled(truth, 300)
+
+    def train(checkpoint):
+        model, history = train_surrogate(
+            "embedding", graph, labels, labels.split(0), 0, CPU, checkpoint, epochs=8, members=3
+        )
+        return model.predict(labels.mappings), history
+
+    kill_after(3, lambda: train(tmp_path / "state"))
+    np.testing.assert_equal(train(tmp_path / "state"), train(None))
+
+
+def test_a_job_with_a_gpu_that_it_cannot_use_fails(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert choose_device() == CPU
+    monkeypatch.setenv("SLURM_JOB_GPUS", "0")
+    assert choose_device("cpu") == CPU
+    with pytest.raises(InputError, match="meant to use a GPU"):
+        choose_device()
+
+
+def test_imports_stay_light():
+    code = (
+        "import sys, smapflow; assert 'numpy' not in sys.modules;"
+        "import smapflow.surrogate.fitting, smapflow.surrogate.wang_landau;"
+        "assert not {'numba', 'MDAnalysis', 'scipy', 'snakemake', 'openmm'} & set(sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_wang_landau_equals_full_enumeration():
+    space = MappingSpace(6, np.arange(5, 29), np.array([2]))
+    everything = space.complete(np.array(list(itertools.combinations(space.optional, 5))))
+    density, samples = wang_landau(truth, space, everything, 20, 1e-6, 10**5, seed=0)
+    counts, _ = np.histogram(truth(everything), density.edges)
+    assert density.converged
+    np.testing.assert_allclose(density.ln_g, np.log(np.where(counts, counts, np.nan)), atol=0.1)
+    frequent = density.random_counts > 1000
+    np.testing.assert_allclose(density.ln_g_random[frequent], density.ln_g[frequent], atol=0.15)
+    np.testing.assert_array_equal(
+        np.digitize(truth(samples.mappings), density.edges) - 1, samples.bins
+    )
+
+
+def test_killed_sampling_resumes_and_too_few_sweeps_are_reported(tmp_path, kill_after):
+    def sample(checkpoint):
+        return wang_landau(truth, SPACE, SPACE.random(0, range(500)), 10, 1e-6, 200, 0, checkpoint)[
+            0
+        ]
+
+    kill_after(4, lambda: sample(tmp_path / "state"))
+    np.testing.assert_equal(vars(sample(tmp_path / "state")), vars(sample(None)))
+    assert not sample(None).converged
+
+
+def test_the_trusted_range_ends_where_the_bias_starts():
+    predicted = np.arange(20.0)
+    samples = BinSamples(np.empty((20, 0)), predicted, np.arange(20))
+    assert trusted_range(samples, predicted + 5 * (predicted < 6), np.array([13.0, 15.0])) == {
+        "trusted_range": [7, 19]
+    }
+
+
+def test_guided_search_finds_distinct_good_mappings_within_its_budget(graph):
+    calls = []
+
+    def exact(mappings):
+        calls.append(len(mappings))
+        return truth(mappings)
+
+    labels = labelled(truth, 400)
+    search = guided_search(exact, graph, SPACE, labels.mappings, labels.values, 6, 700, 0, CPU)
+    found = search.mappings[search.best]
+    assert len(search.values) == 350 + sum(calls) <= 700
+    assert len(np.unique(found, axis=0)) == 6
+    np.testing.assert_array_equal(search.values, truth(search.mappings))
+    assert truth(found).max() < truth(SPACE.random(5, range(7000))).min()

@@ -1,0 +1,269 @@
+"""What a finished run holds, what a change reruns, and the same run on a cluster."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import mdtraj
+import numpy as np
+import pytest
+
+import oracle
+from running import ENVIRONMENT, FULL, SMALL, command, planned_jobs, run, tables, write_config
+from smapflow import Encoder, Surrogate
+from smapflow.storage import read_table
+from systems import PDB, ROOT
+
+
+@pytest.fixture
+def results(finished):
+    return finished / "results" / "p"
+
+
+@pytest.fixture
+def reconfigure(finished):
+    yield lambda system, **top: write_config(finished, system, device="cpu", **top)
+    write_config(finished, FULL, device="cpu")
+
+
+def indices(cell):
+    return [int(atom) for atom in cell.split()]
+
+
+def test_every_reported_smap_is_exact_on_its_frames(results):
+    coordinates, frames = (
+        np.load(results / "prepared/coordinates.npy"),
+        read_table(results / "mappings/frames.tsv"),
+    )
+    clusters = json.loads((results / "mappings/summary.json").read_text())["clusters"]
+    for use, column in ("searched", "smap"), ("held out", "smap_holdout"):
+        rows = np.array(frames["use"]) == use
+        used, energies = (
+            np.array(frames["frame"], int)[rows],
+            np.array(frames["energy_kj_per_mol"], float)[rows],
+        )
+        for name in "mappings/optimised", "mappings/compared", "surrogate/guided":
+            table = read_table(results / f"{name}.tsv")
+            expected = oracle.smap(
+                coordinates[used][:, indices(table["atoms"][-1])], energies, 340, clusters
+            )
+            assert float(table[column][-1]) == pytest.approx(expected, rel=1e-6)
+
+
+def test_z_scores_come_from_the_random_mappings(results):
+    random, optimised = (
+        read_table(results / f"mappings/{name}.tsv") for name in ("random", "optimised")
+    )
+    baseline, values = (np.array(table["smap_holdout"], float) for table in (random, optimised))
+    summary = json.loads((results / "mappings/summary.json").read_text())
+    assert len(baseline) == 520
+    assert summary["z_holdout"] == pytest.approx(
+        (values.mean() - baseline.mean()) / baseline.std(ddof=1)
+    )
+    assert summary["validated"] in (True, False)
+    assert read_table(results / "mappings/scan.tsv")["sites"] == ["5", "10"]
+    assert read_table(results / "mappings/compared.tsv")["name"] == [
+        "calpha",
+        "backbone",
+        "side-chains",
+    ]
+
+
+def test_the_best_mapping_is_the_same_in_every_format(results, monkeypatch):
+    monkeypatch.chdir(results)  # mdtraj cannot open the accented path
+    optimised = read_table(results / "mappings/optimised.tsv")
+    best = indices(optimised["atoms"][np.argmin(np.array(optimised["smap"], float))])
+    assert indices((results / "mappings/best.txt").read_text()) == best
+    reduced = mdtraj.load("mappings/best.xtc", top="mappings/best.pdb")
+    np.testing.assert_allclose(
+        10 * reduced.xyz, np.load(results / "prepared/coordinates.npy")[:, best], atol=0.011
+    )
+    heavy = mdtraj.load(PDB).topology.select("not element H")
+    assert indices((results / "mappings/best.ndx").read_text().partition("]")[2]) == list(
+        heavy[best] + 1
+    )
+    kept = np.bincount(indices(" ".join(optimised["atoms"])), minlength=77) / 3
+    b_factors = [
+        float(line[60:66])
+        for line in (results / "mappings/conservation.pdb").read_text().splitlines()[:-1]
+    ]
+    np.testing.assert_allclose(b_factors, kept, atol=0.006)
+
+
+def test_the_saved_models_give_the_reported_numbers(results):
+    table, chosen = (
+        read_table(results / "surrogate/predictions.tsv"),
+        json.loads((results / "surrogate/summary.json").read_text())["chosen"],
+    )
+    predicted = Surrogate.load(results / "surrogate/model.pt").predict(
+        [indices(cell) for cell in table["atoms"]]
+    )
+    np.testing.assert_allclose(predicted, np.array(table[chosen], float), rtol=1e-5)
+    embedding = Encoder.load(results / "landscape/encoder.pt").transform(
+        np.load(results / "prepared/coordinates.npy")
+    )
+    learned = np.array(read_table(results / "landscape/frames.tsv")["learned_1"], float)
+    assert abs(np.corrcoef(embedding[:, 0], learned)[0, 1]) > 0.9999
+
+
+def test_each_state_has_its_structure(results):
+    states, coordinates = (
+        read_table(results / "landscape/states.tsv"),
+        np.load(results / "prepared/coordinates.npy"),
+    )
+    labels = read_table(results / "landscape/frames.tsv")["state"]
+    assert len(states["state"]) >= 2
+    for state, frame in zip(states["state"], map(int, states["frame"]), strict=True):
+        structure = 10 * mdtraj.load(results / f"landscape/states/state{state}.pdb").xyz[0]
+        assert labels[frame] == state
+        assert oracle.rmsd_matrix([structure, coordinates[frame]])[0, 1] < 0.002
+
+
+def test_a_second_run_does_nothing(finished):
+    assert planned_jobs(finished) == {}
+
+
+def test_more_runs_add_jobs_only(finished, reconfigure):
+    reconfigure(FULL | {"annealing": {"runs": 5, "steps": 200}})
+    assert planned_jobs(finished, "mappings") == {
+        "anneal": 4,
+        "validate": 2,
+        "summarise_mappings": 1,
+        "export_best": 1,
+        "mappings": 1,
+    }
+
+
+def test_a_training_setting_reruns_no_annealing(finished, reconfigure):
+    reconfigure(FULL | {"surrogate": FULL["surrogate"] | {"members": 3}})
+    jobs = planned_jobs(finished)
+    assert jobs["train"] == 1
+    assert not {"anneal", "label_random", "train_encoder"} & set(jobs)
+
+
+def test_another_system_leaves_the_first_alone(finished, reconfigure):
+    reconfigure(None, systems={"p": FULL, "q": SMALL})
+    planned = run(finished, "--dry-run")
+    assert "system=q" in planned and "system=p" not in planned
+
+
+def test_changed_code_reruns_what_depends_on_it_and_a_reinstall_nothing(
+    finished, tmp_path, monkeypatch
+):
+    for name in "scripts", "workflow", "envs":
+        shutil.copytree(ROOT / name, tmp_path / name, copy_function=shutil.copyfile)
+    monkeypatch.setitem(ENVIRONMENT, "PYTHONPATH", str(tmp_path / "scripts"))
+    assert planned_jobs(finished) == {}
+    with (tmp_path / "scripts/smapflow/landscape/states.py").open("a") as source:
+        source.write("# changed\n")
+    assert set(planned_jobs(finished)) == {
+        "find_states",
+        "score_mappings_dynamics",
+        "write_report",
+        "all",
+    }
+
+
+def test_snakemakes_own_report_has_the_captions(finished):
+    run(finished, "--report", "report.zip")
+    with zipfile.ZipFile(finished / "report.zip") as archive:
+        assert any(name.endswith("conservation.svg") for name in archive.namelist())
+        assert b"How often the annealing runs keep" in archive.read("report/report.html")
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
+def test_the_page_works_offline(results):
+    from playwright.sync_api import sync_playwright
+
+    problems = []
+    with sync_playwright() as playwright:
+        flags = [
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--enable-unsafe-swiftshader",
+        ]
+        page = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=flags
+        ).new_page()
+        page.on("pageerror", problems.append)
+        page.on(
+            "console", lambda message: message.type == "error" and problems.append(message.text)
+        )
+        page.on(
+            "request",
+            lambda request: (
+                request.url.startswith(("data:", "blob:", "file:")) or problems.append(request.url)
+            ),
+        )
+        page.goto((results / "report.html").as_uri(), timeout=120_000)
+        page.select_option("#run", "3")
+        page.fill("#frame", "7")
+        assert page.inner_text("#chosen").startswith("frame 257: run 3 at 0.116 ns")
+        marked = page.evaluate(
+            "document.getElementById('landscapes').data.slice(-2).map(trace => trace.x[0])"
+        )
+        first = page.evaluate("document.getElementById('structure').data[0].x[0]")
+        page.select_option("#state", "2")
+        assert page.evaluate("document.getElementById('structure').data[0].x[0]") != first
+        assert (
+            page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 12
+        )
+        assert page.locator("#protein canvas").count()
+    frames = read_table(results / "landscape/frames.tsv")
+    assert marked == pytest.approx(
+        [float(frames[name][257]) for name in ("tica_1", "learned_1")], abs=1e-3
+    )
+    assert problems == []
+    assert (results / "report.html").stat().st_size < 15e6
+
+
+@pytest.mark.skipif(
+    os.geteuid() != 0 or not shutil.which("slurmctld"), reason="needs root and SLURM's daemons"
+)
+def test_slurm_asks_for_the_right_things_and_gives_the_same_numbers(finished, tmp_path):
+    write_config(
+        tmp_path, FULL, device="cpu", cluster={"partition": "plain", "gpu_partition": "cards"}
+    )
+    quickly = [
+        "--slurm-init-seconds-before-status-checks",
+        "2",
+        "--seconds-between-status-checks",
+        "2",
+        "--retries",
+        "0",
+    ]
+    cluster = ["unshare", "--net", sys.executable, ROOT / "tests/one_node_slurm.py", "jobs.txt"]
+    result = subprocess.run(
+        [*cluster, *command("--profile", "slurm", *quickly)],
+        cwd=tmp_path,
+        env=ENVIRONMENT,
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 0, result.stderr[-6000:]
+    assert tables(tmp_path) == tables(finished)
+
+    jobs = [
+        dict(re.findall(r"(\S+?)=(\S*)", line))
+        for line in (tmp_path / "jobs.txt").read_text().splitlines()
+    ]
+    rules = [re.match(r"rule_(\w+?)_wildcards", job["Comment"])[1] for job in jobs]
+    assert {"anneal", "train", "write_report"} <= set(rules)
+    assert not {"define_space", "collect_labels", "summarise_mappings"} & set(rules)
+    for rule, job in zip(rules, jobs, strict=True):
+        wants_gpu = rule in ("train", "train_encoder", "density_of_states", "guided_search")
+        assert job["Partition"] == ("cards" if wants_gpu else "plain")
+        assert (
+            any("gpu" in value for key, value in job.items() if key.startswith("TresPer"))
+            == wants_gpu
+        )
+        logs = (tmp_path / "results/p/logs").glob(f"{rule}[-.]*")
+        least_used = min(
+            int(re.search(r"(\d+) MB at the peak", log.read_text())[1]) for log in logs
+        )
+        assert least_used < int(job["MinMemoryNode"].removesuffix("M")) < 8 * least_used
+        assert job["TimeLimit"].startswith("00:1")
