@@ -18,7 +18,7 @@ from smapflow.landscape.pairs import NONE, Pairs, Timeline
 from smapflow.landscape.states import find_states
 from smapflow.landscape.tables import cosine_correlation
 from smapflow.landscape.tica import held_out_vamp2, slow_coordinates
-from smapflow.landscape.vector_network import residue_graphs
+from smapflow.landscape.vector_network import Gate, residue_graphs
 from smapflow.training import choose_device
 from systems import EXAMPLE, PDB, prepared
 
@@ -262,3 +262,12 @@ def test_held_out_frames_do_not_reach_the_encoder_and_training_resumes(
     resumed = train(chignolin, planned, "vamp", 100, tmp_path / "state", spoiled)[1]
     np.testing.assert_array_equal(resumed.history, trained[1].history)
     np.testing.assert_array_equal(resumed.embedding[:1500], trained[1].embedding[:1500])
+
+
+def test_the_gates_gradient_equals_finite_differences():
+    torch.manual_seed(0)
+    gate, weights = Gate().double(), torch.rand(5, 1).double()
+    vectors = torch.randn(3, 5, len(gate.slope), dtype=torch.float64, requires_grad=True)
+    assert torch.autograd.gradcheck(
+        lambda *_: gate(vectors, weights), (vectors, gate.slope, gate.offset)
+    )

@@ -166,4 +166,4 @@ $defs:
           holdout_runs: {$ref: "#/$defs/counts", minItems: 1}
           states: {description: a whole number from 2 to 50, type: integer, minimum: 2, maximum: 50}
           steps: {$ref: "#/$defs/count"}
-          threads: {$ref: "#/$defs/count", default: 2}
+          threads: {$ref: "#/$defs/count", default: 1}

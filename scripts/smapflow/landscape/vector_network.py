@@ -5,7 +5,7 @@ et al. Features have shape (3, items, channels): mixing channels is then one mat
 length is a sum over the first axis. Turning the protein turns every feature with it.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -30,8 +30,12 @@ class Graphs(NamedTuple):
     edge_weights: Tensor  # (edges, 1)
 
 
+def _dot(first: Tensor, second: Tensor) -> Tensor:
+    return (first[0] * second[0]).addcmul_(first[1], second[1]).addcmul_(first[2], second[2])
+
+
 def _length(vectors: Tensor) -> Tensor:
-    return ((vectors * vectors).sum(dim=0) + _TINY).sqrt()
+    return _dot(vectors, vectors).add_(_TINY).sqrt_()
 
 
 def residue_graphs(backbone: Tensor) -> Graphs:
@@ -75,6 +79,27 @@ def _mixing(inputs: int, outputs: int) -> nn.Linear:
     return linear
 
 
+class _Gated(torch.autograd.Function):
+    """v · σ(slope |v| + offset) · weight. Autograd would take thrice the passes over the vectors."""
+
+    @staticmethod
+    def forward(
+        context: Any, vectors: Tensor, slope: Tensor, offset: Tensor, weights: Tensor | float
+    ) -> Tensor:
+        lengths = _length(vectors)
+        gates = torch.addcmul(offset, slope, lengths).sigmoid_()
+        factors = gates * weights
+        context.save_for_backward(vectors, slope, lengths, gates, factors)
+        return vectors * factors
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, Tensor, Tensor, None]:
+        vectors, slope, lengths, gates, factors = context.saved_tensors
+        by_argument = _dot(gradient, vectors) * factors * (1 - gates)
+        by_vectors = (gradient * factors).addcmul_(vectors, by_argument * slope / lengths)
+        return by_vectors, (by_argument * lengths).sum(dim=0), by_argument.sum(dim=0), None
+
+
 class Gate(nn.Module):
     """Scales each vector by a sigmoid of its length."""
 
@@ -85,8 +110,8 @@ class Gate(nn.Module):
             nn.Parameter(torch.full((CHANNELS,), -1.5)),
         )
 
-    def forward(self, vectors: Tensor) -> Tensor:
-        return vectors * torch.addcmul(self.offset, self.slope, _length(vectors)).sigmoid()
+    def forward(self, vectors: Tensor, weights: Tensor | float = 1.0) -> Tensor:
+        return _Gated.apply(vectors, self.slope, self.offset, weights)
 
 
 class Convolution(MessagePassing):
@@ -114,7 +139,7 @@ class Convolution(MessagePassing):
         return self.output(means)
 
     def message(self, x_j: Tensor, x_i: Tensor, vectors: Tensor, weights: Tensor) -> Tensor:
-        return self.gate(torch.addcmul(x_j + x_i, vectors, self.edge.weight.T)) * weights
+        return self.gate(self.edge(vectors).add_(x_j).add_(x_i), weights)
 
     def aggregate(self, inputs: Tensor, dim_size: int) -> Tensor:
         return inputs.view(3, dim_size, -1, CHANNELS).mean(dim=2)

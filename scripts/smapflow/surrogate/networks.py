@@ -152,9 +152,15 @@ class EmbeddingNetwork(Network):
 
     def forward(self, masks: Tensor) -> Tensor:
         update = (self.shared_update + self.own_update).flatten(0, 1).transpose(0, 1).contiguous()
-        states = torch.baddbmm(update[..., -1:], update[..., :-1], self.occupancy(masks)).tanh_()
+        # Half of tanh, by way of the sigmoid, which torch computes several times faster.
+        states = (
+            torch.baddbmm(
+                update[..., -1:], update[..., :-1], self.occupancy(masks), beta=2, alpha=2
+            ).sigmoid_()
+            - 0.5
+        )
         by_member = states.transpose(0, 1).reshape(self.members, -1, len(masks))
-        hidden = torch.baddbmm(self.biases[0], self.embeddings.flatten(2), by_member)
+        hidden = torch.baddbmm(self.biases[0], self.embeddings.flatten(2), by_member, alpha=2)
         for layer, weight in enumerate(self.weights, 1):
             hidden = torch.baddbmm(self.biases[layer], weight, silu(hidden))
         return hidden[:, 0]
