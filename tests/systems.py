@@ -6,6 +6,7 @@ from pathlib import Path
 import MDAnalysis
 import numpy as np
 
+from smapflow.trajectory.energies import EnergySettings, recomputed_energies
 from smapflow.trajectory.prepare import prepare
 from smapflow.trajectory.runs import Window
 
@@ -50,3 +51,25 @@ def prepared(folder, topology, *runs, **window):
 
 def centred(frames):
     return frames - frames.mean(axis=1, keepdims=True)
+
+
+def energy_settings(**changes):
+    defaults = {
+        "files": [],
+        "unit": None,
+        "columns": [],
+        "join": "time",
+        "forcefield": None,
+        "parameters": [],
+        "solvent": "vacuum",
+    }
+    return EnergySettings(**defaults | changes)
+
+
+def recomputed(folder, topology, trajectory, frames, threads=1, **settings):
+    result, heavy = prepared(folder, topology, trajectory)
+    hydrogens = np.load(folder / "hydrogens.npy")
+    settings = energy_settings(**settings)
+    return recomputed_energies(
+        settings, str(topology), result.protein, heavy, hydrogens, np.array(frames), threads
+    )

@@ -108,11 +108,12 @@ def test_requests_grow_with_the_work_and_on_a_retry(tmp_path, monkeypatch):
         for preset in ("quick", "paper")
     )
     small, large, again = (
-        request("anneal", system, {"system": "p"}, attempt)
+        request("anneal", system, {"system": "p"}, attempt, most_hours=100)
         for system, attempt in [(quick, 1), (paper, 1), (paper, 2)]
     )
     assert large["mem_mb"] > small["mem_mb"] + 400 and large["runtime"] > 50 * small["runtime"]
     assert again == {key: 2 * value for key, value in large.items()}
+    assert request("anneal", paper, {"system": "p"}, 1, most_hours=2)["runtime"] == 120
 
 
 def test_bare_coordinates_with_probabilities_give_the_mappings_alone(tmp_path):

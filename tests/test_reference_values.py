@@ -9,32 +9,14 @@ import oracle
 from smapflow import InputError, MappingEntropy, MappingGeometry
 from smapflow.mapping_files import read_mappings
 from smapflow.surrogate.graph import protein_graph
-from smapflow.trajectory.energies import EnergySettings, energies_from_files, recomputed_energies
+from smapflow.trajectory.energies import energies_from_files
 from smapflow.trajectory.prepare import prepare_structure
-from systems import prepared
+from systems import energy_settings, prepared, recomputed
 
-DEFAULTS = {
-    "files": [],
-    "unit": None,
-    "columns": [],
-    "join": "time",
-    "forcefield": None,
-    "parameters": [],
-    "solvent": "vacuum",
-}
 SYSTEMS = {
     "tamapin": ("6d93.gro", "heavy_100frames.xyz", "energies_100frames.txt"),
     "trpcage_solvated": ("protein.gro", "protein.xtc", "protein_energies.txt"),
 }
-
-
-def recomputed(folder, topology, trajectory, frames, threads=1, **settings):
-    result, heavy = prepared(folder, topology, trajectory)
-    hydrogens = np.load(folder / "hydrogens.npy")
-    settings = EnergySettings(**DEFAULTS | settings)
-    return recomputed_energies(
-        settings, str(topology), result.protein, heavy, hydrogens, np.array(frames), threads
-    )
 
 
 @pytest.mark.parametrize("name", SYSTEMS)
@@ -116,7 +98,7 @@ def test_another_atom_order_is_refused(reference, tmp_path):
 def test_the_potential_of_a_solvated_run_is_refused(reference, tmp_path):
     folder = reference / "trpcage_opls"
     result, _ = prepared(tmp_path, folder / "system.tpr", folder / "protein.xtc")
-    settings = EnergySettings(**DEFAULTS | {"files": [[str(folder / "system.edr")]]})
+    settings = energy_settings(files=[[str(folder / "system.edr")]])
     with pytest.raises(InputError, match=r"system\.edr: .* mostly solvent .* Remove `energies`"):
         energies_from_files(settings, result.frames, np.arange(10), 148)
 
@@ -126,9 +108,7 @@ def test_an_edr_with_many_rows_per_frame_joins_on_time(reference, tmp_path):
 
     folder = reference / "trpcage_solvated"
     result, _ = prepared(tmp_path, folder / "system.tpr", folder / "part1.xtc")
-    settings = EnergySettings(
-        **DEFAULTS | {"files": [[str(folder / "part1.edr")]], "columns": ["Bond", "LJ-14"]}
-    )
+    settings = energy_settings(files=[[str(folder / "part1.edr")]], columns=["Bond", "LJ-14"])
     terms = pyedr.edr_to_dict(str(folder / "part1.edr"))
     energies = energies_from_files(settings, result.frames, np.arange(len(result.frames)), 148)
     np.testing.assert_allclose(energies.values, (terms["Bond"] + terms["LJ-14"])[::50])

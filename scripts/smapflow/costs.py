@@ -13,7 +13,7 @@ from typing import NamedTuple
 from smapflow.config import Section
 
 # Requests leave room for slower cores and busier file systems.
-TIME_MARGIN, MEMORY_MARGIN, LEAST_MINUTES = 5.0, 1.5, 10
+TIME_MARGIN, MEMORY_MARGIN, LEAST_MINUTES = 3.0, 1.5, 10
 SHARD_SIZE = 500
 MAIN = "main"  # stands for `sites`, which may only be known once the protein is read
 
@@ -139,7 +139,9 @@ def _landscape_cost(rule: str, system: Section, size: Size) -> Cost:
     }[rule]
 
 
-def request(rule: str, system: Section, wildcards: dict[str, str], attempt: int) -> dict[str, int]:
+def request(
+    rule: str, system: Section, wildcards: dict[str, str], attempt: int, most_hours: float
+) -> dict[str, int]:
     """What to ask a cluster for. Until the protein is read, a small one stands in for it."""
     path = Path("results", wildcards["system"], "prepared", "summary.json")
     size = Size(500, 500, 60, 10_000)
@@ -150,5 +152,8 @@ def request(rule: str, system: Section, wildcards: dict[str, str], attempt: int)
     growth = 2 ** (attempt - 1)
     return {
         "mem_mb": math.ceil(MEMORY_MARGIN * megabytes) * growth,
-        "runtime": math.ceil(LEAST_MINUTES + TIME_MARGIN * seconds / 60) * growth,
+        "runtime": min(
+            math.ceil(LEAST_MINUTES + TIME_MARGIN * seconds / 60) * growth,
+            math.ceil(60 * most_hours),
+        ),
     }

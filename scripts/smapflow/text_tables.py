@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,10 +14,12 @@ from smapflow.storage import FilePath
 
 _COMMENT_MARKS = ("#", "@", "%", "//")
 _NUMBER = re.compile(r"[-+]?(\.?\d[\d.,' ]*([eEdD][-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_NUMBER_LIKE = re.compile(r"\W*\d")
 _COMMA_DECIMAL = re.compile(r"[-+]?\d[\d.' ]*(,\d+)?([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})*")
-_MISSING = {"", "na", "n/a", "#n/a", "null", "none", "-", "#value!", "#div/0!", "#num!", "#ref!"}
-_SPREADSHEET_CHARACTERS = str.maketrans({"\u2212": "-", "\u00a0": " ", "\u202f": " ", "\x1a": ""})
+_ERROR_CELLS = ("#n/a", "#value!", "#div/0!", "#num!", "#ref!", "#name?")
+_MISSING = {"", "na", "n/a", "null", "none", "-", *_ERROR_CELLS}
+_SPREADSHEET_CHARACTERS = str.maketrans({"\N{MINUS SIGN}": "-", "\x1a": ""})
 
 
 @dataclass(frozen=True)
@@ -26,12 +29,22 @@ class Table:
     names: list[str]
     values: NDArray[np.float64]
 
+    @property
+    def measured(self) -> list[int]:
+        """The columns with numbers, less a first one that only counts rows or time."""
+        filled = np.flatnonzero(~np.isnan(self.values).all(axis=0)).tolist()
+        steps = np.diff(self.values[:, 0])
+        is_counter = (
+            self.values.shape[1] > 1 and len(steps) and np.allclose(steps, abs(steps[0]), rtol=1e-3)
+        )
+        return [column for column in filled if column or not is_counter]
+
 
 def read_text(path: FilePath) -> str:
     text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text. Save it as plain text or CSV in UTF-8.")
-    return text.translate(_SPREADSHEET_CHARACTERS)
+    return unicodedata.normalize("NFKC", text).translate(_SPREADSHEET_CHARACTERS)
 
 
 def _numbered_lines(path: FilePath) -> tuple[list[str], list[tuple[int, str]]]:
@@ -42,9 +55,11 @@ def _numbered_lines(path: FilePath) -> tuple[list[str], list[tuple[int, str]]]:
         content = line.strip(' \t,;|"')
         if not content:
             continue
-        is_comment = content.startswith(_COMMENT_MARKS) and content.lower() not in _MISSING
-        data = line if content.lower() in _MISSING else line.partition(" #")[0]
-        if not rows and (is_comment or not _is_numbers(data)):
+        is_comment = content.startswith(_COMMENT_MARKS) and not content.lower().startswith(
+            _ERROR_CELLS
+        )
+        data = re.split(r"(?<=[\d,])\s+#|#\s", line)[0]
+        if not rows and (is_comment or not _is_data(data)):
             preamble.append(line)
         elif not is_comment and line not in preamble:  # joined files repeat their header
             rows.append((number, data))
@@ -53,9 +68,12 @@ def _numbered_lines(path: FilePath) -> tuple[list[str], list[tuple[int, str]]]:
     return preamble, rows
 
 
-def _is_numbers(line: str) -> bool:
+def _is_data(line: str) -> bool:
+    """Mostly numbers. A row with a spoilt cell must not pass for a header, and be skipped."""
     cells = [cell for cell in re.split(r"[\s,;|\"\[\]]+", line) if cell.lower() not in _MISSING]
-    return all(_NUMBER.fullmatch(cell) for cell in cells)
+    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
+    is_count = all(map(str.isdigit, numbers))  # as in the title "Run 3"
+    return not cells or 2 * len(numbers) >= len(cells) + is_count
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -118,7 +136,7 @@ def _number(path: FilePath, line: int, cell: str, decimal_mark: str) -> float:
 
 
 def read_numbers(path: FilePath) -> Table:
-    """Columns of numbers, under any title, comments and header."""
+    """Columns of numbers, under any title, comments and header. Text columns are NaN."""
     preamble, rows = _numbered_lines(path)
     header = preamble[-1].strip().lstrip("#%/ ") if preamble else ""
     separator = _separator(header, [line for _, line in rows])
@@ -129,28 +147,29 @@ def read_numbers(path: FilePath) -> Table:
                 f"{path}, line {number}: {len(row)} values, where line {rows[0][0]} has"
                 f" {len(cells[0])}. Complete the line, or start it with #."
             )
-    mark = _decimal_mark(path, [cell for row in cells for cell in row])
-    values = np.array(
-        [
-            [_number(path, number, cell, mark) for cell in row]
-            for (number, _), row in zip(rows, cells, strict=True)
-        ]
-    )
-    names = [header.strip('",;')] if values.shape[1] == 1 and header else _split(header, separator)
-    names += [""] * (values.shape[1] - len(names) if separator != " " and len(names) > 1 else 0)
-    used = [column for column in range(values.shape[1]) if any(row[column] for row in cells)]
-    return Table(
-        [names[column] for column in used] if len(names) == values.shape[1] else [], values[:, used]
-    )
+    width = len(cells[0])
+    numeric = [
+        column for column in range(width) if any(_NUMBER_LIKE.match(row[column]) for row in cells)
+    ]
+    mark = _decimal_mark(path, [row[column] for row in cells for column in numeric])
+    values = np.full((len(rows), width), np.nan)
+    values[:, numeric] = [
+        [_number(path, number, row[column], mark) for column in numeric]
+        for (number, _), row in zip(rows, cells, strict=True)
+    ]
+    names = [header.strip('",;')] if width == 1 and header else _split(header, separator)
+    names += [""] * (width - len(names) if separator != " " and len(names) > 1 else 0)
+    return Table(names if len(names) == width else [], values)
 
 
 def read_column(path: FilePath) -> NDArray[np.float64]:
-    """One number per row, beside a row counter at most."""
-    values = read_numbers(path).values
-    if values.shape[1] == 2 and (np.diff(values[:, 0]) == 1).all():
-        values = values[:, 1:]
+    """One number per row, beside text or a row counter at most."""
+    table = read_numbers(path)
+    values = table.values[:, table.measured]
     if values.shape[1] != 1:
-        raise InputError(f"{path} has {values.shape[1]} columns. Give one value per line.")
+        raise InputError(
+            f"{path} has {values.shape[1]} columns of values. Give one value per line."
+        )
     if not np.isfinite(values).all():
         raise InputError(
             f"{path}: value {np.isfinite(values).argmin() + 1} is missing or not finite."
@@ -163,11 +182,11 @@ def read_index_rows(path: FilePath) -> list[list[int]]:
     """The whole numbers on each line, whatever separates them."""
     rows = []
     for number, line in _numbered_lines(path)[1]:
-        cells = re.findall(r"[^\s,;|\"\[\]]+", line.partition("#")[0])
+        cells = re.findall(r"[^\s,;|\"\[\]]+", line)
         wrong = [
             cell
             for cell in cells
-            if not re.fullmatch(r"[-+]?\d+(\.0*|\.\d+[eE]\+?\d+)?", cell) or float(cell) % 1
+            if not re.fullmatch(r"[-+]?\d+(\.\d*)?([eE]\+?\d+)?", cell) or float(cell) % 1
         ]
         if wrong:
             raise InputError(

@@ -205,7 +205,7 @@ def resources_of(name, gpu=False):
 
     def amount(kind):
         return lambda wildcards, attempt: request(
-            name, SYSTEMS[wildcards.system], dict(wildcards.items()), attempt
+            name, SYSTEMS[wildcards.system], dict(wildcards.items()), attempt, CLUSTER["most_hours"]
         )[kind]
 
     on_gpu = gpu and CLUSTER["gpus"]

@@ -20,6 +20,7 @@ properties:
       account: {description: the SLURM account, type: [string, integer]}
       partition: {description: the partition for CPU jobs, type: string}
       gpu_partition: {description: the partition for GPU jobs, type: string, default: gpu}
+      most_hours: {description: a positive number of hours, type: number, exclusiveMinimum: 0, default: 24}
       gpus: {description: true or false, type: boolean, default: true}
   systems:
     description: one or more systems, each under its name

@@ -16,8 +16,8 @@ from smapflow.landscape.tica import fit_tica
 from smapflow.protein import Protein
 
 # A score is always held out, even where the mapping search uses every frame.
-SHARE_WITHOUT_HOLDOUT = 0.2
-FEWEST_PAIRS = 20
+SHARE_WITHOUT_HOLDOUT = 0.25
+FEWEST_PAIRS = 8
 SCAN_FEATURES, SCAN_PAIRS, SCAN_LAGS = 400, 50_000, 12
 LAGS_PER_STRETCH = 10
 LEVEL_GROWTH = 1.25  # per doubling of the lag

@@ -80,7 +80,7 @@ def _mixing(inputs: int, outputs: int) -> nn.Linear:
 
 
 class _Gated(torch.autograd.Function):
-    """v · σ(slope |v| + offset) · weight. Autograd would take thrice the passes over the vectors."""
+    """v · σ(slope |v| + offset) · weight. Autograd would pass over the vectors more often."""
 
     @staticmethod
     def forward(

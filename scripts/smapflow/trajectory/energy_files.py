@@ -12,7 +12,9 @@ from smapflow.text_tables import Table, read_numbers, read_text
 from smapflow.units import KJ_PER_MOL_PER, PS_PER
 
 _TIME = re.compile(r"(time|t)[\s_]*[(\[/]?\s*(?P<unit>[fpnuµμm]s)\s*[)\]]?", re.IGNORECASE)
-_COUNTER = re.compile(r"(n?step|ts|frame|index|time|t|n|i)s?\b.*|", re.IGNORECASE)
+_NOT_ENERGY = re.compile(
+    r"(n?steps?|ts|frames?|index|time|temp\w*|t|n|i)([^a-z].*)?", re.IGNORECASE
+)
 _POTENTIAL = re.compile(
     r"(potential([\s_]*energy)?|e_?pt?ot|pe)([\s_]*([(\[].*|kj.*|kcal.*))?", re.IGNORECASE
 )
@@ -48,6 +50,8 @@ def read_energies(
         )
     for column, name in enumerate(table.names):
         if time := _TIME.fullmatch(name):
+            if not np.isfinite(table.values[:, column]).all():
+                raise InputError(f"{path}: the column {name!r} has a missing time. Correct it.")
             return Series(energies, table.values[:, column] * PS_PER[time["unit"].lower()])
     return Series(energies, None)
 
@@ -146,16 +150,12 @@ def _find(path: str, table: Table, column: str | int) -> int:
 
 
 def _potential(path: str, table: Table) -> int:
-    columns = list(range(table.values.shape[1]))
-    if len(columns) > 1 and table.names:
-        named = [column for column in columns if _POTENTIAL.fullmatch(table.names[column])]
+    columns = table.measured
+    if len(table.names) > 1:
+        named = [column for column, name in enumerate(table.names) if _POTENTIAL.fullmatch(name)]
         columns = named or [
-            c
-            for c in columns
-            if not (_COUNTER.fullmatch(table.names[c]) or _TIME.fullmatch(table.names[c]))
+            column for column in columns if not _NOT_ENERGY.fullmatch(table.names[column])
         ]
-    if len(columns) == 2 and columns[0] == 0 and (np.diff(table.values[:, 0]) > 0).all():
-        columns = columns[1:]
     if len(columns) != 1:
         raise InputError(
             f"{path} does not say which column is the protein's potential energy. Its columns are "

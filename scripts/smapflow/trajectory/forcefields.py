@@ -43,8 +43,8 @@ def build_forcefield(
         )
     if forcefield is None and (parameters or is_amber_topology(topology)):
         name = ", ".join(Path(path).name for path in parameters or [topology])
-        system = _simulated_system(topology, parameters, solvent)
-        return ForceField(_subsystem(system, protein.topology_indices.tolist(), name), name, True)
+        system = _simulated_system(protein, topology, parameters, solvent)
+        return ForceField(_subsystem(system, protein.topology_indices.tolist()), name, True)
 
     reasons = []
     for name in [forcefield] if forcefield else GENERAL_FORCEFIELDS:
@@ -78,34 +78,43 @@ def _matched_system(protein: Protein, name: str, solvent: str) -> openmm.System:
     files = [name] if solvent == "vacuum" else [name, f"implicit/{solvent}.xml"]
     system = app.ForceField(*files).createSystem(topology, **_OPTIONS)
     in_order = (order == np.arange(len(order))).all() and system.getNumParticles() == len(order)
-    return system if in_order else _subsystem(system, np.argsort(order).tolist(), name)
+    return system if in_order else _subsystem(system, np.argsort(order).tolist())
 
 
-def _simulated_system(topology: str, parameters: list[str], solvent: str) -> openmm.System:
+def _simulated_system(
+    protein: Protein, topology: str, parameters: list[str], solvent: str
+) -> openmm.System:
+    """The whole system, solvent included."""
     files = parameters or [topology]
     options = {**_OPTIONS, "rigidWater": False}
     if solvent != "vacuum":
         options["implicitSolvent"] = _SOLVENT_MODELS[solvent]
     try:
         if is_amber_topology(files[0]):
-            return app.AmberPrmtopFile(files[0]).createSystem(**options)
-        if Path(files[0]).suffix == ".top":
-            return app.GromacsTopFile(files[0]).createSystem(**options)
-        return app.CharmmPsfFile(topology).createSystem(app.CharmmParameterSet(*files), **options)
+            source = app.AmberPrmtopFile(files[0])
+        elif Path(files[0]).suffix == ".top":
+            source = app.GromacsTopFile(files[0])
+        else:
+            source, options["params"] = app.CharmmPsfFile(topology), app.CharmmParameterSet(*files)
+        system = source.createSystem(**options)
     except Exception as error:  # OpenMM raises plain exceptions too
         raise InputError(
-            f"The force field in {', '.join(files)} cannot be used ({first_line(error)}). Give a"
-            " parm7, a GROMACS top with its includes, or all CHARMM parameter files of a psf"
-            " topology."
+            f"The force field in {', '.join(files)} cannot be used ({first_line(error)}). Give a "
+            "parm7, all CHARMM parameter files of a psf topology, or a GROMACS top with its "
+            "includes and no implicit `solvent`."
         ) from None
-
-
-def _subsystem(system: openmm.System, particles: list[int], name: str) -> openmm.System:
-    """The terms among `particles` alone. In XML every kind of force lists them the same way."""
-    if max(particles) >= system.getNumParticles():
+    bonded = {frozenset((first.index, second.index)) for first, second in source.topology.bonds()}
+    heavy = protein.subset(protein.is_heavy)
+    if not bonded.issuperset(map(frozenset, heavy.topology_indices[heavy.bonds].tolist())):
         raise InputError(
-            f"{name} has fewer atoms than the topology. Give the files of the same system."
+            f"{files[0]} does not have the atoms of {topology} in their order. Give the files of"
+            " one system."
         )
+    return system
+
+
+def _subsystem(system: openmm.System, particles: list[int]) -> openmm.System:
+    """The terms among `particles` alone. In XML every kind of force lists them the same way."""
     root = ElementTree.fromstring(openmm.XmlSerializer.serialize(system))
     renumbered = {str(old): str(new) for new, old in enumerate(particles)}
     for group in list(root.iter()):

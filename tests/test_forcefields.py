@@ -1,0 +1,141 @@
+"""The simulation's own force field, on a toy dipeptide beside a charged solvent particle."""
+
+import numpy as np
+import pytest
+
+from smapflow import InputError
+from systems import PDB, example_frames, prepared, recomputed, write_frames
+
+NAMES = ["H", "N", "CA", "C", "N", "CA", "C", "SOD"]
+RESIDUES = [1, 1, 1, 1, 2, 2, 2, 3]
+CHARGES = [0.3, 0, 0, 0, 0, 0, -0.3, 1]
+MASSES = {"H": 1.008, "N": 14.007, "C": 12.011, "S": 22.99}
+POSITIONS = (
+    np.array([[0.4, 0, 0], *([1.4 * n, 0.4 * (n % 2), 0] for n in range(1, 7)), [4, 5, 0]]) + 10
+)
+BONDS = [(n, n + 1) for n in range(6)]
+STIFFNESS, REST = 100.0, 1.3  # kcal/mol/Å² as CHARMM has it, without the ½; Å
+
+
+def by_hand():
+    lengths = np.linalg.norm(np.diff(POSITIONS[:7], axis=0), axis=1)
+    coulomb = 1389.35458 * CHARGES[0] * CHARGES[6] / np.linalg.norm(POSITIONS[0] - POSITIONS[6])
+    return 4.184 * STIFFNESS * np.square(lengths - REST).sum() + coulomb
+
+
+def write(path, *lines):
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def charmm_files(folder):
+    atoms = [
+        f"{n + 1:8d} A    {RESIDUES[n]:<4d} TOY  {name:<4} X{name[0]}  "
+        f" {CHARGES[n]:10.6f}{MASSES[name[0]]:14.4f}           0"
+        for n, name in enumerate(NAMES)
+    ]
+    bonds = [
+        "".join(f"{a + 1:8d}{b + 1:8d}" for a, b in BONDS[start : start + 4]) for start in (0, 4)
+    ]
+    empty = [
+        line
+        for name in ("NTHETA", "NPHI", "NIMPHI", "NDON", "NACC", "NNB")
+        for line in (f"       0 !{name}", "", "")
+    ]
+    psf = write(
+        folder / "toy.psf",
+        "PSF",
+        "",
+        "       1 !NTITLE",
+        "* toy",
+        "",
+        "       8 !NATOM",
+        *atoms,
+        "",
+        "       6 !NBOND: bonds",
+        *bonds,
+        "",
+        *empty,
+        "       0       0 !NGRP",
+        "",
+    )
+    return psf, write(
+        folder / "toy.prm",
+        "ATOMS",
+        *(f"MASS {n} X{element} {mass}" for n, (element, mass) in enumerate(MASSES.items(), 1)),
+        "BONDS",
+        *(f"{pair} {STIFFNESS} {REST}" for pair in ("XH XN", "XN XC", "XC XC")),
+        "NONBONDED",
+        *(f"X{element} 0 0 1" for element in MASSES),
+        "END",
+    )
+
+
+def gromacs_files(folder, bonds=BONDS):
+    atoms = [
+        f"{RESIDUES[n]:5d}TOY  {name:>5}{n + 1:5d}"
+        + "".join(f"{x / 10:8.3f}" for x in POSITIONS[n])
+        for n, name in enumerate(NAMES)
+    ]
+    return write(folder / "toy.gro", "toy", "8", *atoms, "5 5 5"), write(
+        folder / "toy.top",
+        "[ defaults ]\n1 2 yes 1 1\n[ atomtypes ]\nX 12 0 A 0.1 0\n[ moleculetype ]\ntoy 3\n["
+        " atoms ]",
+        *(
+            f"{n + 1} X {RESIDUES[n]} TOY {name} 1 {CHARGES[n]} {MASSES[name[0]]}"
+            for n, name in enumerate(NAMES)
+        ),
+        "[ bonds ]",
+        *(f"{a + 1} {b + 1} 1 {REST / 10} {STIFFNESS * 2 * 418.4}" for a, b in bonds),
+        "[ system ]\ntoy\n[ molecules ]\ntoy 1",
+    )
+
+
+@pytest.mark.parametrize("files", [charmm_files, gromacs_files])
+def test_the_own_force_field_covers_the_protein_alone(tmp_path, files):
+    topology, parameters = files(tmp_path)
+    trajectory = write_frames(tmp_path / "toy.trr", POSITIONS[None])
+    energies = recomputed(tmp_path, topology, trajectory, [0], parameters=[str(parameters)])
+    assert energies.values[0] == pytest.approx(by_hand(), abs=0.01)
+    assert energies.own_forcefield
+
+
+def test_parameters_of_another_molecule_are_refused(tmp_path):
+    topology, parameters = gromacs_files(tmp_path, [*BONDS[:4], (4, 6), (5, 6)])
+    with pytest.raises(InputError, match=r"toy\.top does not have the atoms of .*toy\.gro"):
+        recomputed(tmp_path, topology, topology, [0], parameters=[str(parameters)])
+
+
+def test_a_molecule_that_no_force_field_fits_is_refused(tmp_path):
+    topology, _ = gromacs_files(tmp_path)
+    with pytest.raises(InputError, match="No force field fits"):
+        recomputed(tmp_path, topology, topology, [0], forcefield="amber99sb.xml")
+
+
+def test_without_hydrogens_the_message_says_what_is_needed(tmp_path):
+    is_heavy = prepared(tmp_path, PDB, PDB)[0].protein.is_heavy
+    with pytest.raises(InputError, match=r"no hydrogens\. Give files with all atoms, or"):
+        recomputed(
+            tmp_path, PDB, write_frames(tmp_path / "heavy.xtc", example_frames(2)[:, is_heavy]), [0]
+        )
+
+
+@pytest.mark.parametrize("solvent", ["vacuum", "obc2", "gbn2"])
+def test_a_named_force_field_equals_openmm_on_the_file_whatever_the_atom_order(tmp_path, solvent):
+    import openmm
+    from openmm import app
+
+    structure = app.PDBFile(str(PDB))
+    files = ["amber99sbildn.xml"] + [f"implicit/{solvent}.xml"] * (solvent != "vacuum")
+    context = openmm.Context(
+        app.ForceField(*files).createSystem(structure.topology),
+        openmm.VerletIntegrator(1),
+        openmm.Platform.getPlatformByName("Reference"),
+    )
+    context.setPositions(structure.positions)
+    atoms = [line for line in PDB.read_text().splitlines() if line.startswith("ATOM")]
+    reordered = write(tmp_path / "late.pdb", *sorted(atoms, key=lambda line: line[77] == "H"))
+    energies = recomputed(tmp_path, reordered, reordered, [0], forcefield=files[0], solvent=solvent)
+    assert energies.values[0] == pytest.approx(
+        context.getState(energy=True).getPotentialEnergy()._value, abs=0.05
+    )
