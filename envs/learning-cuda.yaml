@@ -1,11 +1,10 @@
 channels:
   - conda-forge
 dependencies:
-  - python=3.11
+  - python=3.13
   - numpy=2.4
-  - deeptime=0.4.5
   - numba=0.68
   - platformdirs=4.13
   - psutil=7.2
-  - pytorch=2.13=cuda*
+  - pytorch=2.10=cuda*
   - pytorch_geometric=2.7

@@ -39,10 +39,10 @@ STARTED = time.time()
 # Decided by what is installed, which login and compute nodes agree on.
 MAY_HAVE_GPU = shutil.which("nvidia-smi") or (CLUSTER["gpus"] and shutil.which("sbatch"))
 if SETTINGS["device"] == "cuda" or (SETTINGS["device"] == "auto" and MAY_HAVE_GPU):
-    LEARNING_ENV = "../../envs/learning-cuda.yaml"
-    os.environ.setdefault("CONDA_OVERRIDE_CUDA", "12.9")  # login nodes have no driver
+    GPU_ENV = "../../envs/learning-cuda.yaml"
+    os.environ.setdefault("CONDA_OVERRIDE_CUDA", "13.0")  # login nodes have no driver
 else:
-    LEARNING_ENV = "../../envs/learning-cpu.yaml"
+    GPU_ENV = "../../envs/learning-cpu.yaml"
 
 
 def one_of(names):

@@ -11,7 +11,7 @@ rule tica:
     log:
         "results/{system}/logs/tica.log",
     conda:
-        LEARNING_ENV
+        "../../envs/learning-cpu.yaml"
     threads: 1
     resources:
         **resources_of("tica"),
@@ -39,7 +39,7 @@ rule train_encoder:
     log:
         "results/{system}/logs/train_encoder.log",
     conda:
-        LEARNING_ENV
+        GPU_ENV
     threads: setting("landscape", "threads")
     resources:
         **resources_of("train_encoder", gpu=True),
@@ -73,7 +73,7 @@ rule find_states:
     log:
         "results/{system}/logs/find_states.log",
     conda:
-        LEARNING_ENV
+        "../../envs/learning-cpu.yaml"
     threads: 1
     resources:
         **resources_of("find_states"),
@@ -100,7 +100,7 @@ rule score_mappings_dynamics:
     log:
         "results/{system}/logs/score_mappings_dynamics.log",
     conda:
-        LEARNING_ENV
+        "../../envs/learning-cpu.yaml"
     threads: 1
     resources:
         **resources_of("score_mappings_dynamics"),

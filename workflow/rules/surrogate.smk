@@ -56,7 +56,7 @@ rule train:
     log:
         "results/{system}/logs/train-{model}.log",
     conda:
-        LEARNING_ENV
+        GPU_ENV
     threads: setting("surrogate", "threads")
     resources:
         **resources_of("train", gpu=True),
@@ -81,7 +81,7 @@ rule evaluate:
     log:
         "results/{system}/logs/evaluate.log",
     conda:
-        LEARNING_ENV
+        "../../envs/learning-cpu.yaml"
     threads: setting("surrogate", "threads")
     resources:
         **resources_of("evaluate"),
@@ -106,7 +106,7 @@ rule density_of_states:
     log:
         "results/{system}/logs/density_of_states.log",
     conda:
-        LEARNING_ENV
+        GPU_ENV
     threads: setting("surrogate", "threads")
     resources:
         **resources_of("density_of_states", gpu=True),
@@ -156,7 +156,7 @@ rule guided_search:
     log:
         "results/{system}/logs/guided_search.log",
     conda:
-        LEARNING_ENV
+        GPU_ENV
     threads: setting("surrogate", "threads")
     resources:
         **resources_of("guided_search", gpu=True),

@@ -51,7 +51,7 @@ def validate(
         [compare(labels, np.roll(held_out.values, shift)) for shift in shifts]
     ).T
     p_value = float(np.mean(differences <= differences[0]))
-    shifted = (differences / spreads)[1:]
+    shifted = differences[1:] / spreads[0]  # on the scale of the Z that it is compared with
 
     remainders = [
         np.delete(frames, block)

@@ -61,16 +61,10 @@ class Encoder(nn.Module):
         centred = torch.from_numpy(atoms - atoms[:, :1, :1]).to(self.network.left.weight)
         return self.network(residue_graphs(centred))
 
-    def end_with(self, mean: NDArray[np.float64], vectors: NDArray[np.float64]) -> None:
-        """Fold the map (output - mean) @ vectors into the last layer."""
+    def end_with(self, mean: Tensor, modes: Tensor) -> None:
+        """Fold the map (output - mean) @ modes, given in float64, into the last layer."""
         last = self.network.head[-1]
         assert isinstance(last, nn.Linear)
-        projection, shift = (
-            torch.tensor(vectors.T.copy()).to(last.weight),
-            torch.tensor(mean).to(last.weight),
-        )
-        last.weight, last.bias = (
-            nn.Parameter(projection @ last.weight),
-            nn.Parameter(projection @ (last.bias - shift)),
-        )
-        self.outputs = last.out_features = len(projection)
+        last.weight = nn.Parameter((modes.T @ last.weight.double()).float())
+        last.bias = nn.Parameter((modes.T @ (last.bias - mean)).float())
+        self.outputs = last.out_features = modes.shape[1]

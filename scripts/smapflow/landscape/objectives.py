@@ -12,7 +12,6 @@ from smapflow.correlation import evenly_spaced
 from smapflow.landscape.backbone import backbone_atoms
 from smapflow.landscape.encoder import Encoder
 from smapflow.landscape.pairs import NONE, Pairs
-from smapflow.landscape.tica import fit_tica
 from smapflow.protein import Protein
 from smapflow.storage import FilePath
 from smapflow.training import Schedule, fit
@@ -35,14 +34,29 @@ class Embedded:
     history: NDArray[np.float64]  # (epochs, 2): training and validation loss
 
 
+def _moments(now: Tensor, later: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The mean, the covariance and the time-lagged covariance of a reversible process."""
+    both = torch.cat([now, later]).double()
+    mean = both.mean(dim=0)
+    both = (both - mean) / len(both) ** 0.5
+    instant = both.T @ both
+    ridge = torch.eye(len(mean)).to(mean) * (RIDGE * instant.trace() + 1e-15)
+    return mean, instant + ridge, both.T @ both.roll(len(now), 0)
+
+
 def vamp2(now: Tensor, later: Tensor) -> Tensor:
-    """Of a reversible process, without the constant's 1."""
-    mean = (now.mean(dim=0) + later.mean(dim=0)) / 2
-    now, later = (now - mean).double(), (later - mean).double()
-    instant, lagged = now.T @ now + later.T @ later, now.T @ later
-    ridge = torch.eye(len(instant), device=instant.device) * (RIDGE * instant.trace() + 1e-12)
-    koopman = torch.linalg.solve_ex(instant + ridge, lagged + lagged.T).result
+    """The sum of the squared eigenvalues, without the constant's 1."""
+    _, instant, lagged = _moments(now, later)
+    koopman = torch.linalg.solve_ex(instant, lagged).result
     return (koopman * koopman.T).sum()
+
+
+def _slowest_modes(now: Tensor, later: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """The mean, and the eigenvectors behind `vamp2`, scaled so that distances are kinetic."""
+    mean, instant, lagged = _moments(now, later)
+    whitening = torch.linalg.cholesky(instant).inverse()
+    values, vectors = torch.linalg.eigh(whitening @ lagged @ whitening.T)
+    return mean, (whitening.T @ vectors * values).fliplr()[:, :count]
 
 
 def cosine_similarities(points: Tensor) -> Tensor:
@@ -99,12 +113,14 @@ def train_encoder(
             checkpoint, coordinates, training, validation, tica, objective, outputs, schedule, seed
         ),
     )
-    embedding = encoder.transform(coordinates)
+    embedding = encoder.embed(coordinates, np.arange(len(coordinates)))
     if objective == "vamp":
-        projection = fit_tica(embedding, pairs, dimensions)
-        encoder.end_with(projection.mean, projection.vectors)
-        embedding = projection(embedding).astype(np.float32)
-    return encoder, Embedded(embedding, history)
+        mean, modes = _slowest_modes(
+            embedding[pairs.fitted], embedding[pairs.successors[pairs.fitted]], dimensions
+        )
+        encoder.end_with(mean, modes)
+        embedding = ((embedding - mean) @ modes).float()
+    return encoder, Embedded(embedding.cpu().numpy(), history)
 
 
 def _strands(pairs: Pairs, length: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
