@@ -28,7 +28,7 @@ bench: $(READY)
 demo-conda:
 	$(PYTHON) -m venv $(VENV)-driver
 	$(VENV)-driver/bin/pip install --quiet --constraint constraints.txt snakemake
-	$(VENV)-driver/bin/snakemake --cores all --sdm conda --forceall
+	$(VENV)-driver/bin/snakemake --cores all --sdm conda --forceall --config device=cpu
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv $(VENV)

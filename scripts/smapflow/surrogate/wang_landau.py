@@ -18,8 +18,8 @@ from smapflow.surrogate.walkers import Predictor, Walkers
 WALKERS = 512
 FLATNESS = 0.8
 # Many walkers make a histogram flat at once. A stage also lasts until it could have moved each
-# ln g by this much, or else early errors would freeze in, but not beyond so many visits a bin.
-LEAST_CORRECTION, ENOUGH_VISITS = 1.0, 30_000
+# ln g by this much, or else early errors would freeze in, but not beyond so many moves.
+LEAST_CORRECTION, ENOUGH_MOVES = 1.0, 500_000
 SWEEPS_PER_CHECK = 20
 RANDOM_MAPPINGS = 20_000
 SAMPLES_PER_BIN = 6
@@ -82,12 +82,13 @@ class _Estimate:
     def is_flat(self) -> bool:
         visits = self.visits[self.is_met]
         return bool(
-            visits.min() >= FLATNESS * visits.mean() and visits.mean() >= _visits_needed(self.ln_f)
+            visits.min() >= FLATNESS * visits.mean()
+            and visits.sum() >= _moves_needed(self.ln_f, len(visits))
         )
 
 
-def _visits_needed(ln_f: float) -> float:
-    return min(LEAST_CORRECTION / ln_f, ENOUGH_VISITS)
+def _moves_needed(ln_f: float, bins: int) -> float:
+    return min(bins * LEAST_CORRECTION / ln_f, ENOUGH_MOVES)
 
 
 def wang_landau(
@@ -112,7 +113,7 @@ def wang_landau(
     if state := saved.load():
         walkers, estimate = restore(Walkers, state), restore(_Estimate, state)
     stages = 0.5 ** np.arange(math.ceil(-math.log2(final_ln_f)))
-    needed = math.ceil(sum(map(_visits_needed, stages)) * bins / WALKERS)
+    needed = math.ceil(sum(_moves_needed(ln_f, bins) for ln_f in stages) / WALKERS)
     progress = Progress("sweeps", min(most_sweeps, needed), estimate.sweeps)
     while estimate.ln_f > final_ln_f and estimate.sweeps < most_sweeps:
         rng = np.random.default_rng([seed, Stream.WANG_LANDAU, estimate.sweeps])
