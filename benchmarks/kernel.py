@@ -38,10 +38,8 @@ def baseline(coordinates, energies, clusters):
     trajectory = mdtraj.Trajectory(coordinates / 10, None).center_coordinates()
     later, rows = trajectory[0], []
     for frame in range(frames - 1):
-        later._xyz, later._rmsd_traces = (
-            trajectory.xyz[frame + 1 :],
-            trajectory._rmsd_traces[frame + 1 :],
-        )
+        later._xyz = trajectory.xyz[frame + 1 :]
+        later._rmsd_traces = trajectory._rmsd_traces[frame + 1 :]
         rows.append(mdtraj.rmsd(later, trajectory, frame, precentered=True, parallel=False))
     tree = fastcluster.linkage(
         np.concatenate(rows, dtype=np.float64), "average", preserve_input=False

@@ -41,10 +41,8 @@ def compare(runs, folder):
     tracemalloc.start()
     frames, peak = len(ours().frames), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    fast, plain = (
-        best_seconds(ours, 2),
-        best_seconds(lambda: plain_loop(topology, paths, folder), 1),
-    )
+    fast = best_seconds(ours, 2)
+    plain = best_seconds(lambda: plain_loop(topology, paths, folder), 1)
     print(
         f"{frames:,} frames in solvent: {fast:.2f} s, MDAnalysis {plain:.2f} s,"
         f" {plain / fast:.1f}×; {peak / 1e6:.1f} MB"

@@ -12,9 +12,7 @@ snakemake: Any
 inputs, params, output = snakemake.input, snakemake.params, snakemake.output
 
 with logged_to(snakemake.log[0]), checkpoint_beside(output.run) as checkpoint:
-    study = Study.open(
-        inputs.coordinates, inputs.sample, inputs.energies, params.temperature, snakemake.threads
-    )
+    study = Study.open(inputs.study, params.temperature, snakemake.threads)
     space = storage.load(inputs.space, MappingSpace)
     seed = [params.seed, Stream.ANNEALING, int(snakemake.wildcards.run)]
     run = anneal(

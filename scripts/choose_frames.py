@@ -11,10 +11,8 @@ snakemake: Any
 inputs, params = snakemake.input, snakemake.params
 
 with logged_to(snakemake.log[0]):
-    coordinates, frames = (
-        storage.open_array(inputs.coordinates),
-        storage.load(inputs.frames, Frames),
-    )
+    coordinates = storage.open_array(inputs.coordinates)
+    frames = storage.load(inputs.frames, Frames)
     sample = choose_sample(
         coordinates,
         frames.runs,

@@ -13,9 +13,7 @@ snakemake: Any
 inputs, params = snakemake.input, snakemake.params
 
 with logged_to(snakemake.log[0]):
-    study = Study.open(
-        inputs.coordinates, inputs.sample, inputs.energies, params.temperature, snakemake.threads
-    )
+    study = Study.open(inputs.study, params.temperature, snakemake.threads)
     mappings = storage.read_summary(inputs.mappings)["mappings"]
     random = Scored.joined([storage.load(path, Scored) for path in inputs.shards])
     space = storage.load(inputs.space, MappingSpace)

@@ -17,10 +17,8 @@ with logged_to(snakemake.log[0]), checkpoint_beside(output.table) as checkpoint:
     predict = Surrogate.load(
         inputs.model, choose_device(params.device, params.threads).type
     ).predict_unchecked
-    space, known = (
-        storage.load(inputs.space, MappingSpace),
-        storage.load(inputs.labels, LabelledSet).mappings,
-    )
+    space = storage.load(inputs.space, MappingSpace)
+    known = storage.load(inputs.labels, LabelledSet).mappings
     is_useful = storage.read_summary(inputs.summary)["better_than_mean"]
     density, samples = (
         wang_landau(

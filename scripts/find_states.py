@@ -17,15 +17,11 @@ snakemake: Any
 inputs, params, output = snakemake.input, snakemake.params, snakemake.output
 
 with logged_to(snakemake.log[0]):
-    protein, frames, pairs = (
-        storage.load(inputs.protein, Protein),
-        storage.load(inputs.frames, Frames),
-        storage.load(inputs.pairs, Pairs),
-    )
-    tica, embedding = (
-        storage.read_arrays(inputs.tica)["coordinates"],
-        storage.read_arrays(inputs.embedding)["embedding"],
-    )
+    protein = storage.load(inputs.protein, Protein)
+    frames = storage.load(inputs.frames, Frames)
+    pairs = storage.load(inputs.pairs, Pairs)
+    tica = storage.read_arrays(inputs.tica)["coordinates"]
+    embedding = storage.read_arrays(inputs.embedding)["embedding"]
     learned, timescales = slow_coordinates(embedding, pairs, params.dimensions)
     states = find_states(learned, pairs, params.states, params.seed)
     storage.write_table(output.states, tables.state_table(states, frames, params.temperature))

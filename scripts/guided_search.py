@@ -17,13 +17,9 @@ inputs, params, output = snakemake.input, snakemake.params, snakemake.output
 
 with logged_to(snakemake.log[0]), checkpoint_beside(output.table) as checkpoint:
     device = choose_device(params.device, params.threads)
-    study = Study.open(
-        inputs.coordinates, inputs.sample, inputs.energies, params.temperature, snakemake.threads
-    )
-    graph, space = (
-        protein_graph(storage.load(inputs.protein, Protein)),
-        storage.load(inputs.space, MappingSpace),
-    )
+    study = Study.open(inputs.study, params.temperature, snakemake.threads)
+    graph = protein_graph(storage.load(inputs.protein, Protein))
+    space = storage.load(inputs.space, MappingSpace)
     random = Scored.joined([storage.load(path, Scored) for path in inputs.shards])
     search = guided_search(
         study.searched.many,

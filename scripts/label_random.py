@@ -11,8 +11,6 @@ snakemake: Any
 inputs, params = snakemake.input, snakemake.params
 
 with logged_to(snakemake.log[0]):
-    study = Study.open(
-        inputs.coordinates, inputs.sample, inputs.energies, params.temperature, snakemake.threads
-    )
+    study = Study.open(inputs.study, params.temperature, snakemake.threads)
     mappings = storage.load(inputs.space, MappingSpace).random(params.seed, range(*params.numbers))
     storage.save(snakemake.output.scored, study.score(mappings))

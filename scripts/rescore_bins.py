@@ -14,13 +14,7 @@ snakemake: Any
 inputs, output = snakemake.input, snakemake.output
 
 with logged_to(snakemake.log[0]):
-    study = Study.open(
-        inputs.coordinates,
-        inputs.sample,
-        inputs.energies,
-        snakemake.params.temperature,
-        snakemake.threads,
-    )
+    study = Study.open(inputs.study, snakemake.params.temperature, snakemake.threads)
     samples = storage.load(inputs.samples, BinSamples)
     exact, seconds_each = timed(study.searched.many, samples.mappings)
     storage.write_table(

@@ -15,10 +15,8 @@ inputs, params, output = snakemake.input, snakemake.params, snakemake.output
 
 with logged_to(snakemake.log[0]), checkpoint_beside(output.model) as checkpoint:
     device = choose_device(params.device, params.threads)
-    graph, labels = (
-        protein_graph(storage.load(inputs.protein, Protein)),
-        storage.load(inputs.labels, LabelledSet),
-    )
+    graph = protein_graph(storage.load(inputs.protein, Protein))
+    labels = storage.load(inputs.labels, LabelledSet)
     model, history = train_surrogate(
         snakemake.wildcards.model,
         graph,

@@ -151,10 +151,8 @@ def test_positions_do_not_see_the_pose(chignolin):
 
 def test_tica_and_vamp2_recover_a_markov_chain_despite_useless_features(three_wells):
     _, signal, eigenvalues = three_wells
-    features, pairs = (
-        np.column_stack([signal, np.ones(len(signal)), signal[:, 0] * 2]),
-        consecutive_pairs(len(signal), 5),
-    )
+    features = np.column_stack([signal, np.ones(len(signal)), signal[:, 0] * 2])
+    pairs = consecutive_pairs(len(signal), 5)
     coordinates, timescales = slow_coordinates(features, pairs, 2)
     np.testing.assert_allclose(timescales, -1 / np.log(eigenvalues), rtol=0.15)
     assert held_out_vamp2(coordinates, pairs) == pytest.approx(

@@ -48,10 +48,8 @@ def test_geometry_of_mappings(reference, tmp_path):
     result, coordinates = prepared(
         tmp_path, folder / "heavy_100frames.xyz", folder / "heavy_100frames.xyz"
     )
-    mappings, geometry = (
-        read_mappings(folder / "four_mappings.txt", result.protein),
-        MappingGeometry(coordinates[0]),
-    )
+    mappings = read_mappings(folder / "four_mappings.txt", result.protein)
+    geometry = MappingGeometry(coordinates[0])
     assert geometry.coordination == pytest.approx(expected["coordination"], rel=1e-6)
     assert [geometry.norm(atoms) ** 2 for atoms in mappings] == pytest.approx(
         expected["squared_norms"], rel=1e-6
@@ -120,10 +118,8 @@ def test_a_parm7_gives_its_own_force_field(reference, tmp_path, solvent):
     import openmm
     from openmm import app
 
-    topology, trajectory = (
-        reference / "trpzip2" / "trpzip2.parm7",
-        reference / "trpzip2" / "trpzip2.nc",
-    )
+    topology = reference / "trpzip2" / "trpzip2.parm7"
+    trajectory = reference / "trpzip2" / "trpzip2.nc"
     energies = recomputed(tmp_path, topology, trajectory, [7], solvent=solvent)
     system = app.AmberPrmtopFile(str(topology)).createSystem(
         implicitSolvent=app.OBC2 if solvent == "obc2" else None

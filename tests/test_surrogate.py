@@ -67,10 +67,8 @@ def test_edges_join_atoms_closer_than_ten_angstrom(chignolin, graph):
 def test_the_shared_product_equals_messages_per_edge(graph, monkeypatch, dense_above):
     monkeypatch.setattr(adjacency, "DENSE_ABOVE", dense_above)
     torch.manual_seed(0)
-    network, masks = (
-        PaperNetwork(graph),
-        torch.tensor(masks_of(SPACE.random(0, range(4)), 77)).float(),
-    )
+    network = PaperNetwork(graph)
+    masks = torch.tensor(masks_of(SPACE.random(0, range(4)), 77)).float()
     with torch.no_grad():
         network.epsilons.normal_()
         network.dropped_and_kept.uniform_(0.2, 1)

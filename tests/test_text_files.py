@@ -61,6 +61,11 @@ def test_tables_survive_a_round_trip(tmp_path_factory, values, separator, decima
     assert read_energies(str(path), "kJ/mol").values == pytest.approx(values, abs=1e-4)
 
 
+def test_a_comma_in_the_header_does_not_split_decimal_commas(saved):
+    series = read_energies(saved("Potential energy, kJ/mol\n-5,25\n-7,5\n-6,75\n"))
+    assert list(series.values) == [-5.25, -7.5, -6.75]
+
+
 def test_the_header_gives_unit_and_time(saved):
     series = read_energies(saved("Time (ns)  Potential (kcal/mol)  T (K)\n0.1 1 300\n0.2 2 301\n"))
     assert list(series.values) == [4.184, 8.368]
@@ -82,6 +87,7 @@ def test_the_header_gives_unit_and_time(saved):
         ("Time (ps),U\n1,2.5\n,3.5\n", "kJ/mol", "missing time"),
         ("1,NaN\n2,NaN\n3,NaN\n", "kJ/mol", "which column"),
         ("step,T,U\n1,300.5,(5.5)\n2,301.5,(6.5)\n", "kJ/mol", "not a number"),
+        ("-1 503,25\n-1 331,5\n-1 12,5\n", "kJ/mol", "which column"),
         ("", "kJ/mol", "no row of numbers"),
         ("1\n2\n".encode("utf-16"), "kJ/mol", "not UTF-8"),
     ],

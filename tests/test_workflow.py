@@ -35,17 +35,13 @@ def indices(cell):
 
 
 def test_every_reported_smap_is_exact_on_its_frames(results):
-    coordinates, frames = (
-        np.load(results / "prepared/coordinates.npy"),
-        read_table(results / "mappings/frames.tsv"),
-    )
+    coordinates = np.load(results / "prepared/coordinates.npy")
+    frames = read_table(results / "mappings/frames.tsv")
     clusters = json.loads((results / "mappings/summary.json").read_text())["clusters"]
     for use, column in ("searched", "smap"), ("held out", "smap_holdout"):
         rows = np.array(frames["use"]) == use
-        used, energies = (
-            np.array(frames["frame"], int)[rows],
-            np.array(frames["energy_kj_per_mol"], float)[rows],
-        )
+        used = np.array(frames["frame"], int)[rows]
+        energies = np.array(frames["energy_kj_per_mol"], float)[rows]
         for name in "mappings/optimised", "mappings/compared", "surrogate/guided":
             table = read_table(results / f"{name}.tsv")
             expected = oracle.smap(
@@ -95,10 +91,8 @@ def test_the_best_mapping_is_the_same_in_every_format(results, monkeypatch):
 
 
 def test_the_saved_models_give_the_reported_numbers(results):
-    table, chosen = (
-        read_table(results / "surrogate/predictions.tsv"),
-        json.loads((results / "surrogate/summary.json").read_text())["chosen"],
-    )
+    table = read_table(results / "surrogate/predictions.tsv")
+    chosen = json.loads((results / "surrogate/summary.json").read_text())["chosen"]
     predicted = Surrogate.load(results / "surrogate/model.pt").predict(
         [indices(cell) for cell in table["atoms"]]
     )
@@ -111,10 +105,8 @@ def test_the_saved_models_give_the_reported_numbers(results):
 
 
 def test_each_state_has_its_structure(results):
-    states, coordinates = (
-        read_table(results / "landscape/states.tsv"),
-        np.load(results / "prepared/coordinates.npy"),
-    )
+    states = read_table(results / "landscape/states.tsv")
+    coordinates = np.load(results / "prepared/coordinates.npy")
     labels = read_table(results / "landscape/frames.tsv")["state"]
     assert len(states["state"]) >= 2
     for state, frame in zip(states["state"], map(int, states["frame"]), strict=True):

@@ -21,13 +21,10 @@ def main() -> None:
     )
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
-    commands.add_parser("init", help="write a commented config and the example").add_argument(
-        "folder", type=Path
-    )
+    init = commands.add_parser("init", help="write a commented config and the example")
+    init.add_argument("folder", type=Path)
     commands.add_parser("run", help="run the workflow; takes Snakemake's arguments", add_help=False)
-    estimate = commands.add_parser(
-        "estimate", help="tell the core-hours and memory that a config takes"
-    )
+    estimate = commands.add_parser("estimate", help="tell a config's core-hours and memory")
     estimate.add_argument("--configfile", type=Path, default=Path("config/config.yaml"))
     try:
         if sys.argv[1:2] == ["run"]:
@@ -52,26 +49,28 @@ def _init(folder: Path) -> None:
         copy = target / source.relative_to(ROOT / "config")
         copy.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, copy)
-    print(
-        f"Wrote {target / 'config.yaml'}. To run the example, go to {folder} and type: smapflow run"
-    )
+    print(f"Wrote {target / 'config.yaml'}. In {folder}, `smapflow run` runs the example.")
 
 
 def _run(arguments: list[str]) -> None:
-    slurm = str(ROOT / "workflow" / "profiles" / "slurm")
-    arguments = [
-        word
-        for argument in arguments
-        for word in (argument.split("=", 1) if argument.startswith("--profile=") else [argument])
+    parser = argparse.ArgumentParser(prog="smapflow run", add_help=False, allow_abbrev=False)
+    parser.add_argument("--profile", action="append", default=[])
+    known, others = parser.parse_known_args(arguments)
+    command = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        "--rerun-incomplete",
+        "--rerun-triggers",
+        *RERUN_TRIGGERS,
     ]
-    arguments = [
-        slurm if pair == ("--profile", "slurm") else pair[1]
-        for pair in zip(["", *arguments], arguments, strict=False)
-    ]
-    defaults = ["--rerun-incomplete", "--rerun-triggers", *RERUN_TRIGGERS]
-    if "--profile" not in arguments:
-        defaults += ["--cores", "all"]
-    snakefile = ["--snakefile", str(ROOT / "workflow" / "Snakefile")]
+    for profile in known.profile:
+        command += [
+            "--profile",
+            str(ROOT / "workflow/profiles/slurm") if profile == "slurm" else profile,
+        ]
+    if not known.profile:
+        command += ["--cores", "all"]
     # Jobs call `python`, which must be this one even if its environment is not activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    os.execv(sys.executable, [sys.executable, "-m", "snakemake", *defaults, *snakefile, *arguments])
+    os.execv(sys.executable, [*command, "--snakefile", str(ROOT / "workflow/Snakefile"), *others])

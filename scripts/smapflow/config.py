@@ -45,17 +45,15 @@ def resolve(given: Mapping[str, Any]) -> Section:
     )
     errors = jsonschema.Draft202012Validator(schema).iter_errors(config)
     # A misspelt key is also a missing one, and the first is the better hint.
-    if error := min(
-        errors, key=lambda each: each.validator != "additionalProperties", default=None
-    ):
+    error = min(errors, key=lambda each: each.validator != "additionalProperties", default=None)
+    if error:
         raise InputError(_sentence(error))
     config = _completed(config, {}, schema)
     preset = _read_yaml("presets.yaml")[config["preset"]]
     for name, system in config["systems"].items():
         _check_exclusive(name, system)
-        config["systems"][name] = _with_files(
-            name, _completed(system, preset, schema["$defs"]["system"])
-        )
+        completed = _completed(system, preset, schema["$defs"]["system"])
+        config["systems"][name] = _with_files(name, completed)
     return config
 
 
@@ -67,23 +65,17 @@ def _sentence(error: jsonschema.ValidationError) -> str:
     if error.validator == "additionalProperties":
         key = next(key for key in instance if key not in rule["properties"])
         close = difflib.get_close_matches(key, rule["properties"], 1)
-        cure = (
-            f"Did you mean `{close[0]}`?"
-            if close
-            else f"The keys there are {', '.join(rule['properties'])}."
-        )
+        known = ", ".join(rule["properties"])
+        cure = f"Did you mean `{close[0]}`?" if close else f"The keys there are {known}."
         return f"{where} has an unknown key, `{key}`. {cure}"
     if error.validator == "required":
-        return (
-            f"{where} lacks `{next(key for key in rule['required'] if key not in instance)}`."
-            " Add it."
-        )
+        missing = next(key for key in rule["required"] if key not in instance)
+        return f"{where} lacks `{missing}`. Add it."
     if error.validator == "dependentRequired":
         return f"{where} describes files, but lacks `files`. Add it."
     wanted = f"one of {', '.join(rule['enum'])}" if "enum" in rule else rule.get("description")
-    return f"{where} cannot be {instance!r}. " + (
-        f"Give {wanted}." if wanted else f"{error.message}."
-    )
+    cure = f"Give {wanted}" if wanted else error.message
+    return f"{where} cannot be {instance!r}. {cure}."
 
 
 def _completed(given: Section, preset: Section, schema: Section) -> Section:
@@ -112,10 +104,8 @@ def _with_files(name: str, system: Section) -> Section:
     energies = system["energies"]
     try:
         system["topology"] = _file(system["topology"])
-        system["trajectories"], system["probabilities"] = (
-            _runs(system["trajectories"]),
-            _runs(system["probabilities"]),
-        )
+        system["trajectories"] = _runs(system["trajectories"])
+        system["probabilities"] = _runs(system["probabilities"])
         energies["files"] = _runs(energies["files"])
         energies["parameters"] = [_file(path) for path in energies["parameters"] or []]
         for key in ("mappings", "values", "runs"):

@@ -82,10 +82,8 @@ def estimate_text(configfile: Path) -> str:
         with warnings.catch_warnings(action="ignore"):  # the readers' chatter belongs in job logs
             costs = estimate(system)
         for rule, jobs in costs.items():
-            hours, megabytes = (
-                sum(job.seconds for job in jobs) / 3600,
-                max(job.megabytes for job in jobs),
-            )
+            hours = sum(job.seconds for job in jobs) / 3600
+            megabytes = max(job.megabytes for job in jobs)
             lines.append(f"  {rule:<24}{len(jobs):>6}{hours:>12.4f}{megabytes:>12.0f}")
             total, peak = total + hours, max(peak, megabytes)
     return "\n".join(

@@ -34,9 +34,7 @@ class Table:
         """The columns with numbers, less a first one that only counts rows or time."""
         filled = np.flatnonzero(~np.isnan(self.values).all(axis=0)).tolist()
         steps = np.diff(self.values[:, 0])
-        is_counter = (
-            self.values.shape[1] > 1 and len(steps) and np.allclose(steps, abs(steps[0]), rtol=1e-3)
-        )
+        is_counter = self.values.shape[1] > 1 and (steps > 0).all()
         return [column for column in filled if column or not is_counter]
 
 
@@ -55,9 +53,8 @@ def _numbered_lines(path: FilePath) -> tuple[list[str], list[tuple[int, str]]]:
         content = line.strip(' \t,;|"')
         if not content:
             continue
-        is_comment = content.startswith(_COMMENT_MARKS) and not content.lower().startswith(
-            _ERROR_CELLS
-        )
+        is_error = content.lower().startswith(_ERROR_CELLS)
+        is_comment = content.startswith(_COMMENT_MARKS) and not is_error
         data = re.split(r"(?<=[\d,])\s+#|#\s", line)[0]
         if not rows and (is_comment or not _is_data(data)):
             preamble.append(line)
@@ -96,16 +93,14 @@ def _separator(header: str, lines: list[str]) -> str:
     cells = [cell.strip('"') for line in lines for cell in line.split()]
     if has_comma and not all(map(_COMMA_DECIMAL.fullmatch, cells)):
         return ","
-    # "12,5" is one number or two. A header decides, or else whether the first is a counter.
+    # "12,5" is one number or two. It is two if the first is a counter.
     if has_comma and len(cells) == len(lines) and all("," in cell for cell in cells):
         firsts = [float(cell.partition(",")[0].replace(".", "")) for cell in cells]
-        if len(_split(header, ",")) == 2 or _counts(firsts):
+        steps = set(np.diff(firsts))
+        has_two_names = len(_split(header, ",")) == 2
+        if min(steps, default=1) > 0 and (has_two_names or (len(steps) == 1 and len(cells) > 2)):
             return ","
     return " "
-
-
-def _counts(numbers: list[float]) -> bool:
-    return len(numbers) > 2 and numbers[1] > numbers[0] and len(set(np.diff(numbers))) == 1
 
 
 def _decimal_mark(path: FilePath, cells: list[str]) -> str:

@@ -151,12 +151,12 @@ def label_files(wildcards):
     return [labels[key] for key in ("mappings", "values", "runs") if labels[key]]
 
 
-def smap_inputs():
-    return {
-        "coordinates": rules.make_whole.output.coordinates,
-        "sample": rules.choose_frames.output.sample,
-        "energies": rules.energies.output.energies,
-    }
+def study_files():
+    return [
+        rules.make_whole.output.coordinates,
+        rules.choose_frames.output.sample,
+        rules.energies.output.energies,
+    ]
 
 
 def stage_outputs(stage, name):

@@ -97,7 +97,7 @@ rule energies:
 
 rule label_random:
     input:
-        **smap_inputs(),
+        study=study_files(),
         space=rules.define_space.output.space,
     output:
         scored="results/{system}/work/{size}/random-{shard}.npz",
@@ -119,7 +119,7 @@ rule label_random:
 
 rule anneal:
     input:
-        **smap_inputs(),
+        study=study_files(),
         space=rules.define_space.output.space,
     output:
         run="results/{system}/work/{size}/run-{run}.npz",
@@ -141,7 +141,7 @@ rule anneal:
 
 rule validate:
     input:
-        **smap_inputs(),
+        study=study_files(),
         shards=shards,
         runs=annealing_runs,
     output:
@@ -164,7 +164,7 @@ rule validate:
 
 rule compare:
     input:
-        **smap_inputs(),
+        study=study_files(),
         mappings=rules.select_compared.output.mappings,
         space=of_main(rules.define_space.output.space),
         shards=shards,

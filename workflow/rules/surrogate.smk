@@ -124,7 +124,7 @@ rule density_of_states:
 
 rule rescore_bins:
     input:
-        **smap_inputs(),
+        study=study_files(),
         samples=rules.density_of_states.output.samples,
         shard=lambda wildcards: shards(wildcards)[0],
     output:
@@ -146,7 +146,7 @@ rule rescore_bins:
 
 rule guided_search:
     input:
-        **smap_inputs(),
+        study=study_files(),
         protein="results/{system}/prepared/protein.npz",
         space=of_main(rules.define_space.output.space),
         shards=shards,

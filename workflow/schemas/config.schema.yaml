@@ -1,4 +1,5 @@
 $schema: https://json-schema.org/draft/2020-12/schema
+description: a `systems` section
 type: object
 additionalProperties: false
 required: [systems]

@@ -1,5 +1,6 @@
 """One system's S_map on its searched frames and on its held-out frames."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -22,13 +23,8 @@ class Study:
     threads: int = 1
 
     @staticmethod
-    def open(
-        coordinates: FilePath,
-        sample: FilePath,
-        energies: FilePath,
-        temperature: float,
-        threads: int,
-    ) -> "Study":
+    def open(files: Sequence[FilePath], temperature: float, threads: int) -> "Study":
+        coordinates, sample, energies = files
         return Study(
             storage.open_array(coordinates),
             storage.load(sample, Sample),

@@ -105,10 +105,8 @@ class Gate(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.slope, self.offset = (
-            nn.Parameter(torch.full((CHANNELS,), 2.0)),
-            nn.Parameter(torch.full((CHANNELS,), -1.5)),
-        )
+        self.slope = nn.Parameter(torch.full((CHANNELS,), 2.0))
+        self.offset = nn.Parameter(torch.full((CHANNELS,), -1.5))
 
     def forward(self, vectors: Tensor, weights: Tensor | float = 1.0) -> Tensor:
         return _Gated.apply(vectors, self.slope, self.offset, weights)
@@ -122,11 +120,9 @@ class Convolution(MessagePassing):
 
     def __init__(self) -> None:
         super().__init__(aggr="mean", node_dim=1)
-        self.source, self.target, self.edge = (
-            _mixing(CHANNELS, CHANNELS),
-            _mixing(CHANNELS, CHANNELS),
-            _mixing(1, CHANNELS),
-        )
+        self.source = _mixing(CHANNELS, CHANNELS)
+        self.target = _mixing(CHANNELS, CHANNELS)
+        self.edge = _mixing(1, CHANNELS)
         self.gate, self.output = Gate(), _mixing(CHANNELS, CHANNELS)
 
     def forward(self, nodes: Tensor, graphs: Graphs) -> Tensor:

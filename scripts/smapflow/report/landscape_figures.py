@@ -44,10 +44,8 @@ def free_energy(results: Results) -> Figure | None:
 
 
 def timescales(results: Results) -> Figure | None:
-    summary, scan = (
-        results.summary("landscape/summary"),
-        results.table("landscape/implied_timescales"),
-    )
+    summary = results.summary("landscape/summary")
+    scan = results.table("landscape/implied_timescales")
     if not summary:
         return None
     unit, factor = results.time_unit

@@ -119,11 +119,9 @@ def _lying_flat(positions: NDArray[np.float32]) -> NDArray[np.float64]:
 
 
 def _protein_view(results: Results) -> dict[str, Any] | None:
-    atoms, optimised, protein = (
-        results.table("mappings/conservation_atoms"),
-        results.table("mappings/optimised"),
-        results.protein,
-    )
+    atoms = results.table("mappings/conservation_atoms")
+    optimised = results.table("mappings/optimised")
+    protein = results.protein
     if not atoms:
         return None
     return {

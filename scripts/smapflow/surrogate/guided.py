@@ -100,11 +100,9 @@ def _propose(
     for _ in range(int(reach * space.free_sites)):
         walkers.sweep(predict, lambda proposed: proposed < walkers.values, rng)
 
-    seen, taken, rows = (
-        {mapping.tobytes() for mapping in search.mappings},
-        np.zeros(len(search.best), int),
-        [],
-    )
+    seen = {mapping.tobytes() for mapping in search.mappings}
+    taken = np.zeros(len(search.best), int)
+    rows = []
     mappings = np.sort(walkers.kept, axis=1)
     for row in np.argsort(walkers.values, kind="stable"):
         if taken[owners[row]] < each and mappings[row].tobytes() not in seen:

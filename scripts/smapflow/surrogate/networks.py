@@ -67,10 +67,8 @@ class Occupancy(nn.Module):
 
     def adapt(self, masks: Tensor) -> None:
         counts = self(masks)
-        self.mean, self.scale = (
-            counts.mean(dim=2, keepdim=True),
-            counts.std(dim=2, keepdim=True).mean(dim=0),
-        )
+        self.mean = counts.mean(dim=2, keepdim=True)
+        self.scale = counts.std(dim=2, keepdim=True).mean(dim=0)
 
     def forward(self, masks: Tensor) -> Tensor:
         kept = masks.T.contiguous()

@@ -94,10 +94,8 @@ class Run:
         """The frame's number in the joined run, or None if it repeats the one before."""
         stands_still = repeats = False
         if previous is not None and (frame.number == 0 or frame.stamp <= previous.stamp):
-            stands_still, repeats = (
-                frame.number > 0 and frame.stamp == previous.stamp,
-                _same(frame, previous),
-            )
+            stands_still = frame.number > 0 and frame.stamp == previous.stamp
+            repeats = _same(frame, previous)
         if not self._stamped:
             if repeats and frame.number == 0:
                 self._clock.repeated += 1

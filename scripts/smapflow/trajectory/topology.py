@@ -1,8 +1,8 @@
-"""Finding the protein in a topology file, by its chemistry and not by residue names."""
+"""Reading a topology file, and finding the protein in it."""
 
 import string
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,10 @@ from smapflow.errors import InputError
 from smapflow.protein import UNKNOWN_ELEMENT, Protein
 from smapflow.storage import FilePath
 from smapflow.trajectory.chemistry import COVALENT_RADII, VIRTUAL, bonds_from_distances, element_of
-from smapflow.trajectory.whole import connected_groups
+from smapflow.trajectory.molecules import is_protein, is_water, numbered
 
 SALT = ("Na", "K", "Cl")
 CONTACT_DISTANCE = 3.5  # Å
-_CHAIN_LETTERS = np.array(list(string.ascii_uppercase + string.ascii_lowercase + string.digits))
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ class Topology:
 
     def layouts(self) -> dict[str, NDArray[np.int64]]:
         """The sets of atoms that a trajectory may hold, as indices into the system."""
-        solute = ~_is_water(self.system)
+        solute = ~is_water(self.system)
         return {
             "the whole system": np.arange(len(self.system)),
             "the protein": self.protein.topology_indices,
@@ -63,7 +62,7 @@ class Topology:
             if not self.has_positions:
                 return []
             positions, box = system.positions, self.box
-        ignored = np.isin(system.elements, (*SALT, "H", VIRTUAL)) | _is_water(system)
+        ignored = np.isin(system.elements, (*SALT, "H", VIRTUAL)) | is_water(system)
         others = np.flatnonzero(~self._is_protein_residue & ~ignored)
         if not len(others):
             return []
@@ -72,11 +71,8 @@ class Topology:
             positions[others], positions[heavy], CONTACT_DISTANCE, box=box, return_distances=False
         )
         touching = np.unique(others[pairs[:, 0]])
-        return list(
-            dict.fromkeys(
-                f"{system.residue_names[a]} {system.residue_numbers[a]}" for a in touching
-            )
-        )
+        names = (f"{system.residue_names[a]} {system.residue_numbers[a]}" for a in touching)
+        return list(dict.fromkeys(names))
 
 
 def read_topology(path: FilePath) -> Topology:
@@ -88,20 +84,20 @@ def read_topology(path: FilePath) -> Topology:
         return Topology(str(path), system, system.subset(system.is_heavy), None, True)
 
     system = _all_atoms(universe, has_positions)
-    organic = np.isin(system.elements, list(COVALENT_RADII)) & ~_is_water(system)
+    organic = np.isin(system.elements, list(COVALENT_RADII)) & ~is_water(system)
     solute = system.subset(organic & _is_chosen_location(universe, system))
     if has_positions and len(solute):
         bonds = bonds_from_distances(
             solute.names, solute.elements, solute.residues, solute.positions, box
         )
-        solute = Protein(**{**vars(solute), "bonds": bonds})
-    protein = solute.subset(_is_protein(solute))
+        solute = replace(solute, bonds=bonds)
+    protein = solute.subset(is_protein(solute))
     if not len(protein):
         raise InputError(
             f"{path} holds no protein: no bonded residues with atoms named N, CA and C. "
             "Give an atomistic topology, or an .xyz file for S_map alone."
         )
-    return Topology(str(path), system, _numbered(protein), box, has_positions)
+    return Topology(str(path), system, numbered(protein), box, has_positions)
 
 
 def periodic_box(dimensions: NDArray[np.float32] | None) -> NDArray[np.float32] | None:
@@ -133,15 +129,10 @@ def first_line(error: Exception) -> str:
 
 def _bare_atoms(universe: Any) -> Protein:
     names = universe.atoms.names.astype(str)
-    count = len(names)
+    count, is_hydrogen = len(names), [name.lstrip(string.digits)[:1] == "H" for name in names]
     return Protein(
         names=names,
-        elements=np.array(
-            [
-                "H" if name.lstrip(string.digits)[:1] == "H" or name == "1" else UNKNOWN_ELEMENT
-                for name in names
-            ]
-        ),
+        elements=np.where(is_hydrogen, "H", UNKNOWN_ELEMENT),
         residues=np.zeros(count, np.int64),
         residue_names=np.full(count, "UNK"),
         residue_numbers=np.ones(count, np.int64),
@@ -162,14 +153,8 @@ def _all_atoms(universe: Any, has_positions: bool) -> Protein:
     chains = text("chainIDs") if text("chainIDs").any() else text("segids")
     starts = (np.diff(atoms.resindices) != 0) | (chains[1:] != chains[:-1])
     residues = np.concatenate([[0], np.cumsum(starts)])
-    kinds = list(
-        zip(
-            text("names").tolist(),
-            text("elements").tolist(),
-            (np.bincount(residues)[residues] == 1).tolist(),
-            strict=True,
-        )
-    )
+    is_alone = (np.bincount(residues)[residues] == 1).tolist()
+    kinds = list(zip(text("names").tolist(), text("elements").tolist(), is_alone, strict=True))
     elements = {kind: element_of(*kind) for kind in set(kinds)}
     has_bonds = not has_positions and hasattr(universe, "bonds")
     bonds = universe.bonds.indices.astype(np.int64) if has_bonds else np.empty((0, 2), np.int64)
@@ -188,12 +173,6 @@ def _all_atoms(universe: Any, has_positions: bool) -> Protein:
     )
 
 
-def _is_water(system: Protein) -> NDArray[np.bool_]:
-    heavy = np.bincount(system.residues, ~np.isin(system.elements, ("H", VIRTUAL)))
-    oxygens = np.bincount(system.residues, system.elements == "O")
-    return np.asarray(((heavy == 1) & (oxygens == 1))[system.residues])
-
-
 def _is_chosen_location(universe: Any, system: Protein) -> NDArray[np.bool_]:
     """Of a residue's alternate locations, the most occupied."""
     locations = np.asarray(getattr(universe.atoms, "altLocs", np.full(len(system), ""))).astype(str)
@@ -207,39 +186,3 @@ def _is_chosen_location(universe: Any, system: Protein) -> NDArray[np.bool_]:
     keep = np.ones(len(system), bool)
     keep[list(places)] = [locations[atom] == chosen[place] for atom, place in places.items()]
     return keep
-
-
-def _is_protein(solute: Protein) -> NDArray[np.bool_]:
-    """Molecules of two or more residues with an amino acid among them, caps and all."""
-    amino_acids = set.intersection(
-        *(set(solute.residues[solute.names == name]) for name in ("N", "CA", "C"))
-    )
-    if not amino_acids:
-        return np.zeros(len(solute), bool)
-    molecules = connected_groups(solute.residues.max() + 1, solute.residues[solute.bonds])
-    peptides = np.intersect1d(
-        molecules[list(amino_acids)], np.flatnonzero(np.bincount(molecules) > 1)
-    )
-    return np.isin(molecules[solute.residues], peptides)
-
-
-def _numbered(protein: Protein) -> Protein:
-    """Residues counted from 0, each hydrogen in its heavy atom's, and one letter per chain."""
-    owners = np.arange(len(protein))
-    for hydrogen, heavy in (protein.bonds.T, protein.bonds.T[::-1]):
-        owners[hydrogen[~protein.is_heavy[hydrogen]]] = heavy[~protein.is_heavy[hydrogen]]
-    # Alternate locations and late hydrogens split a residue into several stretches of the file.
-    keys = np.array(
-        [protein.residue_label(atom) for atom in np.flatnonzero(protein.is_heavy).tolist()]
-    )
-    residues = np.zeros(len(protein), np.int64)
-    residues[protein.is_heavy] = np.concatenate([[0], np.cumsum(keys[1:] != keys[:-1])])
-    residues = residues[owners]
-
-    chains = protein.chains
-    if not (np.char.str_len(chains) == 1).all():
-        is_backbone_bond = np.isin(protein.elements[protein.bonds], ("C", "N")).all(axis=1)
-        links = residues[protein.bonds[is_backbone_bond]]
-        groups = connected_groups(residues.max() + 1, links[np.abs(np.diff(links)[:, 0]) == 1])
-        chains = _CHAIN_LETTERS[groups[residues] % len(_CHAIN_LETTERS)]
-    return Protein(**{**vars(protein), "residues": residues, "chains": chains})
