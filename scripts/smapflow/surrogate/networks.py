@@ -14,7 +14,7 @@ CHANNELS, WIDTH, HIDDEN_LAYERS = 3, 32, 2
 # The strength of the group lasso, from the first member of an ensemble to the last.
 SPARSITY_RANGE = (3e-4, 0.12)
 MLP_SPARSITY = 3e-3
-CELLS_AT_ONCE = 500_000
+CELLS_AT_ONCE = 120_000  # atoms × mappings, whose states stay in the cache
 
 
 class Network(nn.Module):
@@ -123,7 +123,7 @@ class EmbeddingNetwork(Network):
         self.shared_update = _random(members, CHANNELS, 1, kinds + 1, inputs=kinds)
         self.shared_update.data[..., -1] = 0
         self.own_update = nn.Parameter(torch.zeros(members, CHANNELS, atoms, kinds + 1))
-        self.embeddings = _random(members, WIDTH, CHANNELS, atoms, inputs=10 * CHANNELS * atoms)
+        self.embeddings = _random(members, CHANNELS, WIDTH, atoms, inputs=10 * CHANNELS * atoms)
         sizes = [WIDTH] * HIDDEN_LAYERS + [1]
         self.weights = nn.ParameterList(
             _random(members, size, WIDTH, inputs=3 * WIDTH) for size in sizes
@@ -150,15 +150,20 @@ class EmbeddingNetwork(Network):
 
     def forward(self, masks: Tensor) -> Tensor:
         update = (self.shared_update + self.own_update).flatten(0, 1).transpose(0, 1).contiguous()
-        # Half of tanh, by way of the sigmoid, which torch computes several times faster.
-        states = (
-            torch.baddbmm(
-                update[..., -1:], update[..., :-1], self.occupancy(masks), beta=2, alpha=2
-            ).sigmoid_()
-            - 0.5
+        # The states are tanh x = 2 σ(2x) - 1. Torch's sigmoid is several times faster, and the
+        # factor and the constant cost nothing after the sum over atoms.
+        sigmoids = torch.baddbmm(
+            update[..., -1:], update[..., :-1], self.occupancy(masks), beta=2, alpha=2
+        ).sigmoid_()
+        embeddings = self.embeddings.flatten(0, 1)
+        sums = torch.baddbmm(
+            embeddings.sum(dim=2, keepdim=True),
+            embeddings,
+            sigmoids.transpose(0, 1),
+            beta=-1,
+            alpha=2,
         )
-        by_member = states.transpose(0, 1).reshape(self.members, -1, len(masks))
-        hidden = torch.baddbmm(self.biases[0], self.embeddings.flatten(2), by_member, alpha=2)
+        hidden = self.biases[0] + sums.view(self.members, CHANNELS, WIDTH, -1).sum(dim=1)
         for layer, weight in enumerate(self.weights, 1):
             hidden = torch.baddbmm(self.biases[layer], weight, silu(hidden))
         return hidden[:, 0]
