@@ -259,3 +259,10 @@ def test_slurm_asks_for_the_right_things_and_gives_the_same_numbers(finished, tm
         )
         assert least_used < int(job["MinMemoryNode"].removesuffix("M")) < 8 * least_used
         assert job["TimeLimit"].startswith("00:1")
+
+
+def test_the_python_examples_in_the_docs_run(finished, monkeypatch, capsys):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+    monkeypatch.chdir(finished)
+    exec("\n".join(blocks).replace("chignolin", "p"), {})
+    assert capsys.readouterr().out.endswith("(500, 4)\n")
