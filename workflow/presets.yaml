@@ -10,8 +10,8 @@ standard:
   frames: 2000
   random_mappings: 4000
   annealing: {runs: 48, steps: 5000}
-  surrogate: {networks: [embedding, paper], epochs: 150, members: 8, paper_epochs: 20}
-  explore: {evaluations: 9600, final_ln_f: 1.0e-6, sweeps: 100000}
+  surrogate: {networks: [embedding], epochs: 150, members: 8, paper_epochs: 20}
+  explore: {evaluations: 9600, final_ln_f: 1.0e-5, sweeps: 50000}
   landscape: {steps: 2000}
 paper:
   frames: 10000

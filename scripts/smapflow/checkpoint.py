@@ -42,7 +42,8 @@ class Progress:
         if now - self._reported < INTERVAL_SECONDS:
             return False
         self._reported = now
-        left = (now - self._started) * (self._total - done) / max(done - self._done_at_start, 1)
+        pace = (now - self._started) / max(done - self._done_at_start, 1)
+        left = pace * max(self._total - done, 0)
         log.info(
             "%d of %d %s, about %s left. %s",
             done,

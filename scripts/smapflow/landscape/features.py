@@ -1,7 +1,7 @@
 """What TICA sees of a frame. Each feature maps (frames, atoms, 3) to (frames, numbers)."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,7 +10,7 @@ from smapflow.correlation import evenly_spaced
 from smapflow.landscape.backbone import backbone_atoms, torsion_atoms
 from smapflow.protein import BACKBONE, Protein
 
-Features: TypeAlias = Callable[[NDArray[np.float32]], NDArray[np.floating]]
+Features: TypeAlias = Callable[[NDArray[Any]], NDArray[np.floating]]
 
 # TICA's memory grows with the square of this. Larger proteins are thinned evenly.
 MOST_FEATURES = 5000

@@ -11,7 +11,7 @@ from smapflow.frames import Frames
 from smapflow.landscape.features import distances, superposed
 from smapflow.landscape.pairs import Pairs
 from smapflow.landscape.states import States
-from smapflow.landscape.tica import held_out_vamp2, slow_coordinates
+from smapflow.landscape.tica import held_out_vamp2, of_every_frame, slow_coordinates
 from smapflow.protein import Protein
 
 FRAMES_PER_STATE = 20
@@ -100,7 +100,10 @@ def mapping_table(
     ]
     rows += [(name, np.array(atoms)) for name, atoms in compared.items() if len(atoms) > 1]
     scores = [
-        held_out_vamp2(slow_coordinates(coordinates, pairs, dimensions, distances(atoms))[0], pairs)
+        held_out_vamp2(
+            slow_coordinates(of_every_frame(distances(atoms), coordinates), pairs, dimensions)[0],
+            pairs,
+        )
         for _, atoms in rows
     ]
     return {

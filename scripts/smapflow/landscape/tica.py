@@ -33,6 +33,12 @@ def _chunks(rows: NDArray[np.int64], data: NDArray[np.floating]) -> Iterator[NDA
     return (rows[start : start + size] for start in range(0, len(rows), size))
 
 
+def of_every_frame(features: Features, data: NDArray[np.floating]) -> NDArray[np.floating]:
+    # Slices, which read from disk only what the features touch.
+    slices = (data[rows[0] : rows[-1] + 1] for rows in _chunks(np.arange(len(data)), data))
+    return np.concatenate([features(frames) for frames in slices])
+
+
 def fit_tica(
     data: NDArray[np.floating], pairs: Pairs, dimensions: int, features: Features = np.asarray
 ) -> Projection:
@@ -59,8 +65,8 @@ def slow_coordinates(
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """TICA coordinates of every frame, and their timescales."""
     projection = fit_tica(data, pairs, dimensions, features)
-    coordinates = [projection(features(data[rows])) for rows in _chunks(np.arange(len(data)), data)]
-    return np.concatenate(coordinates), pairs.timescales(projection.eigenvalues)
+    coordinates = of_every_frame(lambda frames: projection(features(frames)), data)
+    return np.asarray(coordinates, np.float64), pairs.timescales(projection.eigenvalues)
 
 
 def held_out_vamp2(coordinates: NDArray[np.float64], pairs: Pairs) -> float:
