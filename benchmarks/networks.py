@@ -3,8 +3,10 @@
 Usage: python benchmarks/networks.py [surrogate] [encoder] [inference] [large]
 """
 
+import multiprocessing
 import resource
 import sys
+import warnings
 from dataclasses import replace
 
 import numpy as np
@@ -128,8 +130,16 @@ def encoder():
     )
 
 
-if __name__ == "__main__":
+def on_one_core(part):
     torch.set_num_threads(1)
-    for part in large, surrogate, inference, encoder:
+    with warnings.catch_warnings(action="ignore"):
+        part()
+    sys.stdout.flush()
+
+
+if __name__ == "__main__":
+    for part in surrogate, inference, encoder, large:
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            part()
+            # A fresh process each, since memory that one part has freed would speed up the next.
+            with multiprocessing.get_context("spawn").Pool(1) as pool:
+                pool.apply(on_one_core, [part])
