@@ -31,6 +31,7 @@ MAPPINGS_ONLY = SMALL | {"surrogate": False, "landscape": False, "random_mapping
     [
         ({"topology": "gone.pdb"}, "there is no file gone.pdb"),
         ({"temperture": 300}, "unknown key, `temperture`. Did you mean `temperature`?"),
+        ({"trajectories": "empty.xtc"}, "empty.xtc cannot be read as a trajectory"),
         ({"sites": 500}, "cannot have 500 sites: there are 77 heavy atoms"),
         (
             {"energies": {"files": "e.txt", "unit": "kJ/mol"}},
@@ -39,6 +40,7 @@ MAPPINGS_ONLY = SMALL | {"surrogate": False, "landscape": False, "random_mapping
     ],
 )
 def test_bad_input_stops_the_run_early_with_a_sentence(tmp_path, changes, sentence):
+    (tmp_path / "empty.xtc").touch()
     (tmp_path / "e.txt").write_text("1\n2\n3\n")
     write_config(tmp_path, MAPPINGS_ONLY | changes)
     output = run(tmp_path, "--cores", "1", succeeds=False)

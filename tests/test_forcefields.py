@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 from smapflow import InputError
-from systems import PDB, example_frames, prepared, recomputed, write_frames
+from smapflow.trajectory.energies import energies_from_files
+from systems import PDB, energy_settings, example_frames, prepared, recomputed, write_frames
 
 NAMES = ["H", "N", "CA", "C", "N", "CA", "C", "SOD"]
 RESIDUES = [1, 1, 1, 1, 2, 2, 2, 3]
@@ -98,6 +99,38 @@ def test_the_own_force_field_covers_the_protein_alone(tmp_path, files):
     energies = recomputed(tmp_path, topology, trajectory, [0], parameters=[str(parameters)])
     assert energies.values[0] == pytest.approx(by_hand(), abs=0.01)
     assert energies.own_forcefield
+
+
+def test_a_top_as_the_topology_brings_its_force_field(tmp_path):
+    trajectory = write_frames(tmp_path / "toy.trr", POSITIONS[None])
+    energies = recomputed(tmp_path, gromacs_files(tmp_path)[1], trajectory, [0])
+    assert energies.values[0] == pytest.approx(by_hand(), abs=0.01)
+
+
+def test_an_openmm_log_joins_its_dcd_on_time(tmp_path):
+    import openmm
+    from openmm import app
+
+    structure = app.PDBFile(str(PDB))
+    system = app.ForceField("amber14/protein.ff14SB.xml").createSystem(structure.topology)
+    platform = openmm.Platform.getPlatformByName("Reference")
+    simulation = app.Simulation(
+        structure.topology, system, openmm.VerletIntegrator(0.0005), platform
+    )
+    simulation.context.setPositions(structure.positions)
+    dcd, log = tmp_path / "run.dcd", str(tmp_path / "run.csv")
+    simulation.reporters = [
+        app.DCDReporter(str(dcd), 10),
+        app.StateDataReporter(log, 5, step=True, time=True, potentialEnergy=True, totalEnergy=True),
+    ]
+    simulation.step(50)
+    simulation.reporters.clear()
+    read = energies_from_files(
+        energy_settings(files=[[log]]), prepared(tmp_path, PDB, dcd)[0].frames, np.arange(5), 77
+    )
+    np.testing.assert_allclose(
+        read.values, recomputed(tmp_path, PDB, dcd, range(5)).values, atol=0.05
+    )
 
 
 def test_parameters_of_another_molecule_are_refused(tmp_path):

@@ -18,6 +18,8 @@ log = logging.getLogger("smapflow")
 def logged_to(path: str) -> Iterator[None]:
     logging.basicConfig(filename=path, encoding="utf-8", format="%(asctime)s %(message)s")
     logging.captureWarnings(True)
+    # A reader that failed to open fails again when it is collected, with a traceback.
+    sys.unraisablehook = lambda ignored: log.debug("Ignored: %r", ignored.exc_value)
     log.setLevel(logging.INFO)
     start_up = time.process_time()
     try:

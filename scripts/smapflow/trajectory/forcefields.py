@@ -41,7 +41,8 @@ def build_forcefield(
             " hydrogens. Give files with all atoms, or the protein's energies in `energies:"
             " {files: ..., unit: ...}`."
         )
-    if forcefield is None and (parameters or is_amber_topology(topology)):
+    carries_one = is_amber_topology(topology) or Path(topology).suffix == ".top"
+    if forcefield is None and (parameters or carries_one):
         name = ", ".join(Path(path).name for path in parameters or [topology])
         system = _simulated_system(protein, topology, parameters, solvent)
         return ForceField(_subsystem(system, protein.topology_indices.tolist()), name, True)
