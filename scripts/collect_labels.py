@@ -13,7 +13,7 @@ snakemake: Any
 inputs, output = snakemake.input, snakemake.output
 
 with logged_to(snakemake.log[0]):
-    random = Scored.joined([storage.load(path, Scored) for path in inputs.shards])
+    random = Scored.from_shards(inputs.shards)
     runs = [storage.load(path, Annealed) for path in inputs.runs]
     storage.save(output.labels, labels_from_search(random.mappings, random.smaps, runs))
     storage.save(output.space, storage.load(inputs.space, MappingSpace))

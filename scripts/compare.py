@@ -15,7 +15,7 @@ inputs, params = snakemake.input, snakemake.params
 with logged_to(snakemake.log[0]):
     study = Study.open(inputs.study, params.temperature, snakemake.threads)
     mappings = storage.read_summary(inputs.mappings)["mappings"]
-    random = Scored.joined([storage.load(path, Scored) for path in inputs.shards])
+    random = Scored.from_shards(inputs.shards)
     space = storage.load(inputs.space, MappingSpace)
     storage.write_table(
         snakemake.output.table, compare(study, mappings, space, random, params.seed)

@@ -25,7 +25,7 @@ with logged_to(snakemake.log[0]):
     learned, timescales = slow_coordinates(embedding, pairs, params.dimensions)
     states = find_states(learned, pairs, params.states, params.seed)
     storage.write_table(output.states, tables.state_table(states, frames, params.temperature))
-    storage.write_table(output.frames, tables.frame_table(states, frames, pairs, tica, learned))
+    storage.write_table(output.frames, tables.frame_table(states, frames, tica, learned))
     storage.write_table(output.surface, surface_table(learned, params.temperature))
     with storage.replacing(output.structures) as folder:
         for name, text in tables.structures(

@@ -20,7 +20,7 @@ with logged_to(snakemake.log[0]), checkpoint_beside(output.table) as checkpoint:
     study = Study.open(inputs.study, params.temperature, snakemake.threads)
     graph = protein_graph(storage.load(inputs.protein, Protein))
     space = storage.load(inputs.space, MappingSpace)
-    random = Scored.joined([storage.load(path, Scored) for path in inputs.shards])
+    random = Scored.from_shards(inputs.shards)
     search = guided_search(
         study.searched.many,
         graph,

@@ -16,7 +16,7 @@ inputs, output = snakemake.input, snakemake.output
 
 with logged_to(snakemake.log[0]):
     study = Study.open(inputs.study, snakemake.params.temperature, snakemake.threads)
-    random = Scored.joined([storage.load(path, Scored) for path in inputs.shards])
+    random = Scored.from_shards(inputs.shards)
     optimised = study.score(np.array([storage.load(path, Annealed).atoms for path in inputs.runs]))
     validation = validate(study.held_out, optimised.mappings, random.mappings)
     storage.save(output.random, random)

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from smapflow import storage
+
 
 def z_scores(values: NDArray[np.float64], random: NDArray[np.float64]) -> NDArray[np.float64]:
     """NaN where random mappings do not differ, as with constant energies."""
@@ -26,7 +28,8 @@ class Scored:
         return len(self.mappings)
 
     @staticmethod
-    def joined(parts: Sequence["Scored"]) -> "Scored":
+    def from_shards(paths: Sequence[storage.FilePath]) -> "Scored":
+        parts = [storage.load(path, Scored) for path in paths]
         return Scored(
             *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
         )

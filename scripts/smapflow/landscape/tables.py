@@ -28,7 +28,6 @@ def state_table(states: States, frames: Frames, temperature: float) -> dict[str,
 def frame_table(
     states: States,
     frames: Frames,
-    pairs: Pairs,
     tica: NDArray[np.float64],
     learned: NDArray[np.float64],
 ) -> dict[str, Any]:
