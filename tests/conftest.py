@@ -6,6 +6,8 @@ from hypothesis import settings
 
 from running import FULL, run, write_config
 from smapflow import checkpoint
+from smapflow.surrogate.graph import protein_graph
+from smapflow.training import choose_device
 from systems import EXAMPLE, PDB, prepared
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -52,6 +54,12 @@ def chignolin(tmp_path_factory):
         tmp_path_factory.mktemp("chignolin"), PDB, *sorted(EXAMPLE.glob("*.xtc"))
     )
     return result.protein.subset(result.protein.is_heavy), result.frames, coordinates
+
+
+@pytest.fixture(scope="session")
+def graph(chignolin):
+    choose_device("cpu", threads=1)
+    return protein_graph(chignolin[0])
 
 
 @pytest.fixture(scope="session")

@@ -13,35 +13,15 @@ from smapflow.mappings import MappingSpace, masks_of
 from smapflow.surrogate import adjacency
 from smapflow.surrogate.evaluation import evaluate
 from smapflow.surrogate.fitting import train_surrogate
-from smapflow.surrogate.graph import protein_graph
 from smapflow.surrogate.guided import guided_search
 from smapflow.surrogate.labels import NO_RUN, LabelledSet, labels_from_search
 from smapflow.surrogate.paper_network import PaperNetwork
 from smapflow.surrogate.rescoring import trusted_range
 from smapflow.surrogate.wang_landau import BinSamples, wang_landau
 from smapflow.training import choose_device
+from toy_labels import SPACE, labelled, truth
 
 CPU = torch.device("cpu")
-SPACE = MappingSpace(8, np.arange(77))
-EFFECTS = np.random.default_rng(0).normal(0, 0.3, 77)
-
-
-def truth(mappings):
-    """Additive, plus a gain for keeping any atom of one side chain."""
-    return EFFECTS[mappings].sum(axis=1) - 3 * masks_of(mappings, 77)[:, 9:16].any(axis=1)
-
-
-def labelled(values_of, count=800):
-    mappings = SPACE.random(0, range(count))
-    return LabelledSet(
-        mappings, values_of(mappings), np.full(count, "random"), np.full(count, NO_RUN)
-    )
-
-
-@pytest.fixture(scope="module")
-def graph(chignolin):
-    choose_device("cpu", threads=1)
-    return protein_graph(chignolin[0])
 
 
 @pytest.fixture(scope="module")
@@ -258,3 +238,21 @@ def test_guided_search_finds_distinct_good_mappings_within_its_budget(graph):
     assert len(np.unique(found, axis=0)) == 6
     np.testing.assert_array_equal(search.values, truth(search.mappings))
     assert truth(found).max() < truth(SPACE.random(5, range(7000))).min()
+
+
+def test_a_killed_search_resumes_without_scoring_a_mapping_twice(graph, tmp_path, kill_after):
+    labels, scored = labelled(truth, 300), []
+
+    def exact(mappings):
+        scored.extend(map(tuple, mappings))
+        return truth(mappings)
+
+    def search(checkpoint):
+        return guided_search(
+            exact, graph, SPACE, labels.mappings, labels.values, 3, 400, 0, CPU, checkpoint
+        )
+
+    kill_after(6, lambda: search(tmp_path / "state"))
+    resumed = search(tmp_path / "state")
+    assert len(scored) == len(set(scored)) > 100
+    np.testing.assert_equal(vars(resumed), vars(search(None)))

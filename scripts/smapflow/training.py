@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from smapflow.checkpoint import Checkpoint, Progress
+from smapflow.cuda_graphs import Replayed, has_graphs
 from smapflow.errors import InputError
 from smapflow.storage import FORMAT_VERSION, FilePath, check_format, replacing
 
@@ -51,32 +52,45 @@ class Schedule:
     weight_decay: float = 0.0
     annealed: bool = True
 
-    def rate_at(self, epoch: float) -> float:
-        if not self.annealed:
-            return self.learning_rate
-        done = epoch / self.epochs
-        return self.learning_rate * min(done / WARM_UP, (1 + math.cos(math.pi * done)) / 2)
+    def rates(self, epoch: int, steps: int) -> NDArray[np.float32]:
+        """The learning rate of each step in that epoch."""
+        done = (epoch + (np.arange(steps) + 0.5) / steps) / self.epochs
+        shares = np.minimum(done / WARM_UP, (1 + np.cos(np.pi * done)) / 2)
+        return (self.learning_rate * np.where(self.annealed, shares, 1)).astype(np.float32)
 
 
 def fit(
     network: nn.Module,
     draw_rows: Callable[[np.random.Generator], NDArray[np.int64]],
     loss: Callable[[Tensor], Tensor],
-    validation_loss: Callable[[], float],
+    validation_loss: Callable[[], Tensor],
     schedule: Schedule,
     seed: int,
     checkpoint: Checkpoint,
+    replayable: bool = False,
 ) -> NDArray[np.float64]:
     """Train by AdamW and keep the weights that validated best.
 
-    An epoch runs over `draw_rows`, giving `loss` a batch of them at a time. The rows are on the
-    network's device, and the loop waits for it once an epoch. Returns (epochs, 2): the training
-    and validation loss of each.
+    An epoch runs over `draw_rows`, giving `loss` a batch of them at a time, on the network's
+    device. With `replayable`, both losses keep the rules of `Replayed`. Returns (epochs, 2): the
+    training and validation loss of each.
     """
     device = next(network.parameters()).device
+    replays = replayable and has_graphs(device)
     optimiser = torch.optim.AdamW(
-        network.parameters(), weight_decay=schedule.weight_decay, fused=True
+        network.parameters(), weight_decay=schedule.weight_decay, fused=True, capturable=replays
     )
+
+    def step(batch: Tensor, rate: Tensor) -> Tensor:
+        optimiser.param_groups[0]["lr"] = rate
+        optimiser.zero_grad()
+        value = loss(batch)
+        value.backward()
+        optimiser.step()
+        return value.detach()
+
+    take_step = Replayed(step) if replays else step
+    validate = Replayed(validation_loss) if replays else validation_loss
     history, best = _resume(checkpoint.load(), network, optimiser)
     progress = Progress("epochs", schedule.epochs, len(history))
     while len(history) < schedule.epochs and _since_best(history) < schedule.patience:
@@ -85,20 +99,12 @@ def fit(
         torch.manual_seed(int(rng.integers(2**62)))
         rows = torch.from_numpy(draw_rows(rng)).to(device)
         batches = rows.tensor_split(max(len(rows) // schedule.batch_size, 1))
+        rates = torch.tensor(schedule.rates(len(history), len(batches)), device=device)
         network.train()
-        losses = []
-        for number, batch in enumerate(batches):
-            optimiser.param_groups[0]["lr"] = schedule.rate_at(
-                len(history) + (number + 0.5) / len(batches)
-            )
-            optimiser.zero_grad()
-            value = loss(batch)
-            value.backward()
-            optimiser.step()
-            losses.append(value.detach())
+        losses = [take_step(batch, rate) for batch, rate in zip(batches, rates, strict=True)]
         network.eval()
         with torch.no_grad():
-            history.append((torch.stack(losses).mean().item(), validation_loss()))
+            history.append((torch.stack(losses).mean().item(), validate().item()))
         if _since_best(history) == 0:
             best = _copy(network.state_dict())
         if progress.report(len(history), f"Validation loss: {history[-1][1]:.4g}."):

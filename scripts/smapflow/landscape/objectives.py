@@ -106,7 +106,7 @@ def train_encoder(
         encoder,
         lambda rng: rng.integers(len(training), size=STEPS_PER_EPOCH * batch_size),
         loss,
-        lambda: loss_of(validation, encoder.embed(coordinates, validation.ravel())).item(),
+        lambda: loss_of(validation, encoder.embed(coordinates, validation.ravel())),
         schedule,
         seed,
         Checkpoint(

@@ -40,16 +40,17 @@ def train_surrogate(
     """The model, and its training and validation loss by epoch."""
     torch.manual_seed(seed)
     network = build_network(name, graph, members).to(device)
-    training, validation = np.flatnonzero(splits == "train"), np.flatnonzero(splits == "validation")
+    training = np.flatnonzero(splits == "train")
+    validation = torch.from_numpy(np.flatnonzero(splits == "validation")).to(device)
     mean, scale = float(labels.values[training].mean()), float(labels.values[training].std()) or 1.0
     model = Surrogate(name, network, graph, labels.mappings.shape[1], mean, scale)
     mappings = torch.tensor(labels.mappings, device=device)
     targets = torch.tensor((labels.values - mean) / scale, dtype=torch.float32, device=device)
     if isinstance(network, Ridge):
-        _solve_ridge(network, model.masks(mappings).cpu(), targets.cpu(), training, validation)
+        _solve_ridge(network, model.masks(mappings), targets, training, validation)
         return model, np.empty((0, 2))
 
-    def misfit(predicted: Tensor, rows: Tensor | NDArray[np.int64]) -> Tensor:
+    def misfit(predicted: Tensor, rows: Tensor) -> Tensor:
         width = 0.0 if name == "paper" else HUBER_WIDTH  # the paper's loss is the absolute error
         return smooth_l1_loss(predicted, targets[rows].expand_as(predicted), beta=width)
 
@@ -58,10 +59,10 @@ def train_surrogate(
             misfit(network(model.masks(mappings[rows])), rows) + network.penalty() / network.members
         )
 
-    def validation_loss() -> float:
+    def validation_loss() -> Tensor:
         predicted = model.by_member(mappings[validation])
         _choose_shares(network, predicted, targets[validation])
-        return misfit(network.shares @ predicted, validation).item()
+        return misfit(network.shares @ predicted, validation)
 
     network.adapt(
         model.masks(mappings[np.random.default_rng(seed).permutation(training)[:ADAPTATION_ROWS]])
@@ -79,7 +80,14 @@ def train_surrogate(
         seed,
     )
     history = fit(
-        network, lambda rng: rng.permutation(training), loss, validation_loss, schedule, seed, saved
+        network,
+        lambda rng: rng.permutation(training),
+        loss,
+        validation_loss,
+        schedule,
+        seed,
+        saved,
+        replayable=True,
     )
     network.drop_idle_members()
     return model, history
@@ -88,8 +96,9 @@ def train_surrogate(
 def _choose_shares(network: Network, predicted: Tensor, targets: Tensor) -> None:
     """Greedy selection with replacement (Caruana et al., ICML 2004)."""
     picks, errors = torch.zeros_like(network.shares), predicted - targets
+    members = torch.arange(len(picks), device=picks.device)  # indexing would wait for the device
     for _ in range(ENSEMBLE_PICKS):
-        picks[(picks @ errors + errors).square().sum(dim=1).argmin()] += 1
+        picks += members == (picks @ errors + errors).square().sum(dim=1).argmin()
     network.shares.copy_(picks / ENSEMBLE_PICKS)
 
 
@@ -99,7 +108,7 @@ def _solve_ridge(
     masks: Tensor,
     targets: Tensor,
     training: NDArray[np.int64],
-    validation: NDArray[np.int64],
+    validation: Tensor,
 ) -> None:
     """Every strength from one eigendecomposition, of the smaller of the two Gram matrices."""
     centre = masks[training].mean(dim=0)
@@ -107,7 +116,7 @@ def _solve_ridge(
     is_wide = x.shape[1] > len(x)
     values, vectors = torch.linalg.eigh(x @ x.T if is_wide else x.T @ x)
     shrunk = (vectors.T @ (y if is_wide else x.T @ y))[:, None] / (
-        values[:, None] + torch.tensor(RIDGE_STRENGTHS)
+        values[:, None] + values.new_tensor(RIDGE_STRENGTHS)
     )
     weights = (x.T @ (vectors @ shrunk) if is_wide else vectors @ shrunk).float()
     errors = (masks[validation] - centre) @ weights - targets[validation, None]

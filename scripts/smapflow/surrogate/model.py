@@ -14,6 +14,9 @@ from smapflow.surrogate.graph import ProteinGraph
 from smapflow.surrogate.networks import EmbeddingNetwork, Network, Perceptron, Ridge
 from smapflow.training import choose_device, load_model, save_model
 
+# A network's batches fit a CPU's cache. On a GPU they would be all launches, and may take 1 GB.
+GPU_BATCH_FACTOR = 32
+
 
 def build_network(name: str, graph: ProteinGraph, members: int = 1) -> Network:
     if name == "paper":
@@ -85,7 +88,8 @@ class Surrogate:
         return self.mean + self.scale * standardised.cpu().numpy().astype(np.float64)
 
     def by_member(self, mappings: Tensor) -> Tensor:
-        batches = mappings.split(self.network.rows_at_once)
+        factor = GPU_BATCH_FACTOR if mappings.is_cuda else 1
+        batches = mappings.split(factor * self.network.rows_at_once)
         return torch.cat([self.network(self.masks(batch)) for batch in batches], dim=1)
 
     def masks(self, mappings: Tensor) -> Tensor:

@@ -15,6 +15,7 @@ CHANNELS, WIDTH, HIDDEN_LAYERS = 3, 32, 2
 SPARSITY_RANGE = (3e-4, 0.12)
 MLP_SPARSITY = 3e-3
 CELLS_AT_ONCE = 120_000  # atoms × mappings, whose states stay in the cache
+RIDGE_CELLS_AT_ONCE = 2_000_000
 
 
 class Network(nn.Module):
@@ -22,7 +23,7 @@ class Network(nn.Module):
 
     shares: Tensor  # of each member in a prediction
 
-    def __init__(self, members: int = 1, rows_at_once: int = 4096) -> None:
+    def __init__(self, rows_at_once: int, members: int = 1) -> None:
         super().__init__()
         self.members, self.rows_at_once = members, max(rows_at_once, 1)
         self.register_buffer("shares", torch.full((members,), 1 / members))
@@ -39,7 +40,7 @@ class Network(nn.Module):
 
 class Ridge(Network):
     def __init__(self, graph: ProteinGraph) -> None:
-        super().__init__()
+        super().__init__(rows_at_once=RIDGE_CELLS_AT_ONCE // len(graph))
         self.linear = nn.Linear(len(graph), 1)
 
     def forward(self, masks: Tensor) -> Tensor:
@@ -116,7 +117,7 @@ class EmbeddingNetwork(Network):
     sparsities: Tensor
 
     def __init__(self, graph: ProteinGraph, members: int) -> None:
-        super().__init__(members, rows_at_once=CELLS_AT_ONCE // len(graph))
+        super().__init__(CELLS_AT_ONCE // len(graph), members)
         atoms, self.occupancy = len(graph), Occupancy(graph)
         kinds = self.occupancy.kinds
         # Every parameter has the member first. An update's last column is its offset.
