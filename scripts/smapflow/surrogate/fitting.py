@@ -20,7 +20,7 @@ ADAPTATION_ROWS = 1000
 ENSEMBLE_PICKS = 12
 
 
-def _schedule(name: str, epochs: int) -> Schedule:
+def schedule_for(name: str, epochs: int) -> Schedule:
     if name == "paper":
         return Schedule(epochs, batch_size=8, learning_rate=1e-3, patience=1000, annealed=False)
     return Schedule(epochs, batch_size=128, learning_rate=1e-2, patience=epochs, weight_decay=0.01)
@@ -67,7 +67,7 @@ def train_surrogate(
     network.adapt(
         model.masks(mappings[np.random.default_rng(seed).permutation(training)[:ADAPTATION_ROWS]])
     )
-    schedule = _schedule(name, epochs)
+    schedule = schedule_for(name, epochs)
     saved = Checkpoint(
         checkpoint,
         name,
