@@ -14,7 +14,7 @@ from smapflow.surrogate.graph import ProteinGraph
 from smapflow.surrogate.networks import EmbeddingNetwork, Network, Perceptron, Ridge
 from smapflow.training import choose_device, load_model, save_model
 
-# A network's batches fit a CPU's cache. On a GPU they would be all launches, and may take 1 GB.
+# Batches sized for a CPU's cache would leave a GPU waiting on launches.
 GPU_BATCH_FACTOR = 32
 
 
