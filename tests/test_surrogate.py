@@ -216,6 +216,16 @@ def test_killed_sampling_resumes_and_too_few_sweeps_are_reported(tmp_path, kill_
     assert not sample(None).converged
 
 
+@pytest.mark.parametrize("most_sweeps", [210, 10**5])
+def test_sampling_expects_more_sweeps_until_its_last(monkeypatch, caplog, most_sweeps):
+    monkeypatch.setattr("smapflow.checkpoint.INTERVAL_SECONDS", 0)
+    with caplog.at_level("INFO", "smapflow.checkpoint"):
+        wang_landau(truth, SPACE, SPACE.random(0, range(500)), 10, 1e-4, most_sweeps, 0)
+    done, expected = np.array([record.args[:2] for record in caplog.records]).T
+    assert (done < expected)[:-1].all() and done[-1] == expected[-1]
+    np.testing.assert_allclose(expected[len(done) // 2 :], done[-1], rtol=0.5)
+
+
 def test_the_trusted_range_ends_where_the_bias_starts():
     predicted = np.arange(20.0)
     samples = BinSamples(np.empty((20, 0)), predicted, np.arange(20))

@@ -33,7 +33,7 @@ class Progress:
     """Logs the work done and the time left, once an interval."""
 
     def __init__(self, unit: str, total: int, done: int = 0) -> None:
-        self._unit, self._total, self._done_at_start = unit, total, done
+        self._unit, self.total, self._done_at_start = unit, total, done
         self._started = self._reported = time.monotonic()
 
     def report(self, done: int, detail: str = "") -> bool:
@@ -43,11 +43,11 @@ class Progress:
             return False
         self._reported = now
         pace = (now - self._started) / max(done - self._done_at_start, 1)
-        left = pace * max(self._total - done, 0)
+        left = pace * max(self.total - done, 0)
         log.info(
             "%d of %d %s, about %s left. %s",
             done,
-            self._total,
+            self.total,
             self._unit,
             timedelta(seconds=round(left)),
             detail,

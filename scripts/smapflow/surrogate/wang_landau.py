@@ -86,6 +86,14 @@ class _Estimate:
             and visits.sum() >= _moves_needed(self.ln_f, len(visits))
         )
 
+    def sweeps_left(self, final_ln_f: float) -> int:
+        """If each stage to come lasts its least, or the mean of those so far if that is longer."""
+        stages = self.ln_f / 2 ** np.arange(math.ceil(math.log2(self.ln_f / final_ln_f)))
+        least = [_moves_needed(ln_f, self.is_met.sum()) / WALKERS for ln_f in stages]
+        lengths = np.maximum(least, self.sweeps / (1 - math.log2(self.ln_f)))
+        lengths[:1] -= self.visits.sum() / WALKERS
+        return math.ceil(lengths.clip(min=SWEEPS_PER_CHECK).sum())
+
 
 def _moves_needed(ln_f: float, bins: int) -> float:
     return min(bins * LEAST_CORRECTION / ln_f, ENOUGH_MOVES)
@@ -112,15 +120,15 @@ def wang_landau(
     saved = Checkpoint(checkpoint, values, edges, walkers.kept, walkers.dropped, final_ln_f, seed)
     if state := saved.load():
         walkers, estimate = restore(Walkers, state), restore(_Estimate, state)
-    stages = 0.5 ** np.arange(math.ceil(-math.log2(final_ln_f)))
-    needed = math.ceil(sum(_moves_needed(ln_f, bins) for ln_f in stages) / WALKERS)
-    progress = Progress("sweeps", min(most_sweeps, needed), estimate.sweeps)
+    progress = Progress("sweeps", most_sweeps, estimate.sweeps)
     while estimate.ln_f > final_ln_f and estimate.sweeps < most_sweeps:
         rng = np.random.default_rng([seed, Stream.WANG_LANDAU, estimate.sweeps])
         for _ in range(SWEEPS_PER_CHECK):
             _sweep(walkers, estimate, edges, predict, rng)
         if estimate.is_flat():
             estimate.ln_f, estimate.visits[:] = estimate.ln_f / 2, 0
+        left = min(estimate.sweeps_left(final_ln_f), max(most_sweeps - estimate.sweeps, 0))
+        progress.total = estimate.sweeps + left
         if progress.report(estimate.sweeps, f"ln f = {estimate.ln_f:.2g}."):
             saved.save(vars(walkers) | vars(estimate))
 
