@@ -59,14 +59,35 @@ KINDS = [
 ]  # fmt: skip
 
 
+def assert_rmsds_equal_the_svd(coordinates):
+    frames, sites = coordinates.shape[:2]
+    rmsd = PairwiseRmsd(MappingEntropy(coordinates, np.zeros(frames)).coordinates)(np.arange(sites))
+    pairs = ~np.eye(frames, dtype=bool)
+    expected = oracle.rmsd_matrix(coordinates)
+    np.testing.assert_allclose(rmsd[:frames, :frames][pairs], expected[pairs], rtol=2e-5, atol=1e-5)
+
+
 @pytest.mark.parametrize("sites", [2, 3, 4, 9, 60])
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_rmsd_equals_the_svd(kind, sites):
-    coordinates = kind(110, sites, np.random.default_rng(sites))
-    rmsd = PairwiseRmsd(MappingEntropy(coordinates, np.zeros(110)).coordinates)(np.arange(sites))
-    pairs = ~np.eye(110, dtype=bool)
-    expected = oracle.rmsd_matrix(coordinates)
-    np.testing.assert_allclose(rmsd[:110, :110][pairs], expected[pairs], rtol=2e-5, atol=1e-5)
+    assert_rmsds_equal_the_svd(kind(110, sites, np.random.default_rng(sites)))
+
+
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+@given(st.integers(2, 9), st.sampled_from([0, 1e-8, 1e-6]), st.integers(0, 2**32))
+def test_rigid_rods_are_superposed(precision, sites, noise, seed):
+    """Their perfect fit is a double root, where the root finder starts."""
+    rng = np.random.default_rng(seed)
+    rods = collinear(1, sites, rng) + rng.normal(0, noise, (70, sites, 3))
+    assert_rmsds_equal_the_svd(tumbled(rods, rng).astype(precision))
+
+
+def test_frames_shrunk_to_a_point_keep_their_small_distances():
+    for seed in range(40):
+        rng = np.random.default_rng([seed, 3])
+        assert_rmsds_equal_the_svd(
+            flexible_chain(70, 3, rng) * rng.choice([0, 1e-4, 1], (70, 1, 1))
+        )
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -127,7 +148,7 @@ def test_memory_is_one_float32_matrix():
 
 
 def test_a_cpu_without_wide_vectors_gives_the_same_values():
-    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "three_sites_to_all"]
+    command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "three_sites_to_all or rods"]
     generic = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     result = subprocess.run(command, env=generic, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout

@@ -117,14 +117,19 @@ def best_gain(
         slope = ((4 * gain + 3 * c3) * gain + 2 * c2) * gain + c1
         bend = (6 * gain + 3 * c3) * gain + c2
         noise = size * size * (torque_squared + size * gain)
-        step = 4 * value / (slope + sqrt(max(9 * slope * slope - 24 * value * bend, 0)))
-        step = where((value > rounding * noise) & (slope > 0), step, 0)
+        steepness = 9 * slope * slope
+        discriminant = steepness - 24 * value * bend
+        step = 4 * value / (slope + sqrt(max(discriminant, 0)))
+        # Real roots keep the discriminant from below zero. Far below it, value and slope are both
+        # rounding errors at a double root, and their ratio could be anything.
+        is_sound = (value > rounding * noise) & (slope > 0) & (discriminant + steepness > 0)
+        step = where(is_sound, step, 0)
         gain = max(gain - step, 0)
         # Convergence is cubic: about step · (step · bend / slope)² remains.
         curved = step * bend
         if not any_lane(step * curved * curved > rounding * ceiling * slope * slope):
             break
-    return gain, noise / max(slope, 0)
+    return gain, noise / max(slope, 1e-30)  # 0 / 0 would pass for a small error
 
 
 @inlined
