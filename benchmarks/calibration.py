@@ -10,8 +10,8 @@ import numpy as np
 
 from common import prepared, reference_data
 from smapflow import MappingEntropy, anneal
-from smapflow.entropy.sampling import choose_sample
-from smapflow.entropy.validation import validate
+from smapflow.evidence.sampling import choose_sample
+from smapflow.evidence.verdict import validate
 from smapflow.mappings import MappingSpace, masks_of
 
 TRIALS, RUNS, STEPS, SITES = 20, 8, 1000, 20

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from smapflow.atoms import Atoms
 from smapflow.frames import Frames
-from smapflow.protein import Protein
 
 
 def reference_data() -> Path:
@@ -20,7 +20,7 @@ def reference_data() -> Path:
     )
 
 
-def prepared(topology: Path, runs: Sequence[Path]) -> tuple[Protein, Frames, np.ndarray]:
+def prepared(topology: Path, runs: Sequence[Path]) -> tuple[Atoms, Frames, np.ndarray]:
     from smapflow.trajectory.prepare import prepare
     from smapflow.trajectory.runs import Window
 

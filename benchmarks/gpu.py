@@ -52,7 +52,7 @@ def compare(structure, name, device):
     protein, wall_seconds = heavy_atoms(structure), partial(best_seconds, repeats=1)
     replayed = per_step(wall_seconds, name, protein, device)
     busy = per_step(busy_seconds, name, protein, device)
-    with patch("smapflow.training.has_graphs", return_value=False):
+    with patch("smapflow.learning.training.has_graphs", return_value=False):
         plain = per_step(wall_seconds, name, protein, device)
     print(
         f"{structure} {name}: {replayed * 1e3:.2f} ms a step, {busy / replayed:.0%} busy;"

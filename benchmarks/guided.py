@@ -13,7 +13,7 @@ import numpy as np
 import yaml
 
 from common import reference_data
-from smapflow.storage import read_table
+from smapflow.files.storage import read_table
 
 SYSTEMS = {
     "trpcage": ("trpcage_solvated/protein.gro", "trpcage_solvated/protein.xtc", 310),

@@ -19,10 +19,10 @@ import numpy as np
 
 from common import best_seconds, trajectory_of
 from smapflow import MappingEntropy, anneal
-from smapflow.entropy.linkage import average_linkage
-from smapflow.entropy.rmsd import PairwiseRmsd
-from smapflow.entropy.simd import LANES, least_lane, like
-from smapflow.entropy.superposition import add_outer, zero_matrix
+from smapflow.entropy.kernel.linkage import average_linkage
+from smapflow.entropy.kernel.rmsd import PairwiseRmsd
+from smapflow.entropy.kernel.simd import LANES, least_lane, like
+from smapflow.entropy.kernel.superposition import add_outer, zero_matrix
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import oracle

@@ -18,8 +18,8 @@ import MDAnalysis
 import numpy as np
 import yaml
 
-from smapflow.config import resolve
-from smapflow.estimate import estimate
+from smapflow.pipeline.config import resolve
+from smapflow.pipeline.estimate import estimate
 
 EXAMPLE = Path(__file__).parents[1] / "config" / "example"
 SIZES = {"small": (1, 500), "usual": (2, 5000), "tenfold": (20, 50_000)}  # peptides, frames

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.entropy.annealing import anneal
-from smapflow.entropy.study import Study
-from smapflow.job import checkpoint_beside, logged_to
+from smapflow.evidence.scorer import Study
+from smapflow.files import storage
 from smapflow.mappings import MappingSpace, Stream
+from smapflow.pipeline.job import checkpoint_beside, logged_to
+from smapflow.search.annealing import anneal
 
 snakemake: Any
 inputs, params, output = snakemake.input, snakemake.params, snakemake.output

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.entropy.sampling import choose_sample
+from smapflow.evidence.sampling import choose_sample
+from smapflow.files import storage
 from smapflow.frames import Frames
-from smapflow.job import logged_to
+from smapflow.pipeline.job import logged_to
 
 snakemake: Any
 inputs, params = snakemake.input, snakemake.params

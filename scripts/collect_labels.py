@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.entropy.annealing import Annealed
-from smapflow.entropy.scores import Scored
-from smapflow.job import logged_to
+from smapflow.evidence.scores import Scored
+from smapflow.files import storage
 from smapflow.mappings import MappingSpace
+from smapflow.pipeline.job import logged_to
+from smapflow.search.annealing import Annealed
 from smapflow.surrogate.labels import labels_from_search
 
 snakemake: Any

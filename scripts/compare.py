@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.entropy.comparison import compare
-from smapflow.entropy.scores import Scored
-from smapflow.entropy.study import Study
-from smapflow.job import logged_to
+from smapflow.evidence.baselines import compare
+from smapflow.evidence.scorer import Study
+from smapflow.evidence.scores import Scored
+from smapflow.files import storage
 from smapflow.mappings import MappingSpace
+from smapflow.pipeline.job import logged_to
 
 snakemake: Any
 inputs, params = snakemake.input, snakemake.params

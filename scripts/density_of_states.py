@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.job import checkpoint_beside, logged_to
+from smapflow.files import storage
+from smapflow.learning.training import choose_device
 from smapflow.mappings import MappingSpace
+from smapflow.pipeline.job import checkpoint_beside, logged_to
 from smapflow.surrogate.labels import LabelledSet
 from smapflow.surrogate.model import Surrogate
 from smapflow.surrogate.wang_landau import NOT_SAMPLED, wang_landau
-from smapflow.training import choose_device
 
 snakemake: Any
 inputs, params, output = snakemake.input, snakemake.params, snakemake.output

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from smapflow import storage
+from smapflow.atoms import Atoms
+from smapflow.evidence.sample import Sample
+from smapflow.files import storage
 from smapflow.frames import Frames
-from smapflow.job import logged_to
-from smapflow.protein import Protein
-from smapflow.sample import Sample
+from smapflow.pipeline.job import logged_to
 from smapflow.trajectory.energies import (
     EnergySettings,
     energies_from_files,
@@ -18,7 +18,7 @@ snakemake: Any
 inputs, params = snakemake.input, snakemake.params
 
 with logged_to(snakemake.log[0]):
-    settings, protein = EnergySettings(**params.energies), storage.load(inputs.all_atoms, Protein)
+    settings, protein = EnergySettings(**params.energies), storage.load(inputs.all_atoms, Atoms)
     frames, sample = storage.load(inputs.frames, Frames), storage.load(inputs.sample, Sample)
     if params.probabilities:
         energies = probabilities_from_files(params.probabilities, frames, sample.used)

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.job import logged_to
+from smapflow.files import storage
+from smapflow.learning.training import choose_device
+from smapflow.pipeline.job import logged_to
 from smapflow.surrogate.evaluation import evaluate
 from smapflow.surrogate.labels import LabelledSet
 from smapflow.surrogate.model import Surrogate
-from smapflow.training import choose_device
 
 snakemake: Any
 inputs, params, output = snakemake.input, snakemake.params, snakemake.output

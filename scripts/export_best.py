@@ -4,19 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from smapflow import storage
-from smapflow.entropy.scores import Scored
+from smapflow.atoms import Atoms
+from smapflow.evidence.scores import Scored
+from smapflow.files import storage
+from smapflow.files.mapping_files import index_group, index_list
 from smapflow.frames import Frames
-from smapflow.job import logged_to
-from smapflow.mapping_files import index_group, index_list
-from smapflow.protein import Protein
+from smapflow.pipeline.job import logged_to
 from smapflow.trajectory.writing import write_trajectory
 
 snakemake: Any
 inputs, output = snakemake.input, snakemake.output
 
 with logged_to(snakemake.log[0]):
-    protein, frames = storage.load(inputs.protein, Protein), storage.load(inputs.frames, Frames)
+    protein, frames = storage.load(inputs.protein, Atoms), storage.load(inputs.frames, Frames)
     optimised = storage.load(inputs.optimised, Scored)
     atoms = optimised.mappings[optimised.best]
     storage.write_text(output.indices, index_list(atoms))

@@ -3,21 +3,21 @@
 from pathlib import Path
 from typing import Any
 
-from smapflow import storage
+from smapflow.atoms import Atoms
+from smapflow.files import storage
 from smapflow.frames import Frames
-from smapflow.job import logged_to
 from smapflow.landscape import tables
 from smapflow.landscape.pairs import Pairs
 from smapflow.landscape.states import find_states
 from smapflow.landscape.surface import surface_table
 from smapflow.landscape.tica import slow_coordinates
-from smapflow.protein import Protein
+from smapflow.pipeline.job import logged_to
 
 snakemake: Any
 inputs, params, output = snakemake.input, snakemake.params, snakemake.output
 
 with logged_to(snakemake.log[0]):
-    protein = storage.load(inputs.protein, Protein)
+    protein = storage.load(inputs.protein, Atoms)
     frames = storage.load(inputs.frames, Frames)
     pairs = storage.load(inputs.pairs, Pairs)
     tica = storage.read_arrays(inputs.tica)["coordinates"]

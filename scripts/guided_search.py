@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.entropy.scores import Scored, overview
-from smapflow.entropy.study import Study
-from smapflow.job import checkpoint_beside, logged_to
+from smapflow.atoms import Atoms
+from smapflow.evidence.scorer import Study
+from smapflow.evidence.scores import Scored, overview
+from smapflow.files import storage
+from smapflow.learning.training import choose_device
 from smapflow.mappings import MappingSpace
-from smapflow.protein import Protein
+from smapflow.pipeline.job import checkpoint_beside, logged_to
+from smapflow.search.guided import guided_search
 from smapflow.surrogate.graph import protein_graph
-from smapflow.surrogate.guided import guided_search
-from smapflow.training import choose_device
 
 snakemake: Any
 inputs, params, output = snakemake.input, snakemake.params, snakemake.output
@@ -18,7 +18,7 @@ inputs, params, output = snakemake.input, snakemake.params, snakemake.output
 with logged_to(snakemake.log[0]), checkpoint_beside(output.table) as checkpoint:
     device = choose_device(params.device, params.threads)
     study = Study.open(inputs.study, params.temperature, snakemake.threads)
-    graph = protein_graph(storage.load(inputs.protein, Protein))
+    graph = protein_graph(storage.load(inputs.protein, Atoms))
     space = storage.load(inputs.space, MappingSpace)
     random = Scored.from_shards(inputs.shards)
     search = guided_search(

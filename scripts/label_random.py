@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.entropy.study import Study
-from smapflow.job import logged_to
+from smapflow.evidence.scorer import Study
+from smapflow.files import storage
 from smapflow.mappings import MappingSpace
+from smapflow.pipeline.job import logged_to
 
 snakemake: Any
 inputs, params = snakemake.input, snakemake.params

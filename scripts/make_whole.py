@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.job import logged_to
+from smapflow.files import storage
+from smapflow.pipeline.job import logged_to
 from smapflow.trajectory.prepare import prepare, write_protein
 from smapflow.trajectory.runs import Window
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from smapflow.job import logged_to
+from smapflow.pipeline.job import logged_to
 from smapflow.trajectory.prepare import prepare_structure, write_protein
 
 snakemake: Any

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.job import logged_to
-from smapflow.protein import Protein
+from smapflow.atoms import Atoms
+from smapflow.files import storage
+from smapflow.pipeline.job import logged_to
 from smapflow.surrogate.labels import labels_from_files
 
 snakemake: Any
 
 with logged_to(snakemake.log[0]):
     labels = labels_from_files(
-        storage.load(snakemake.input.protein, Protein), **snakemake.params.labels
+        storage.load(snakemake.input.protein, Atoms), **snakemake.params.labels
     )
     storage.save(snakemake.output.labels, labels)
     storage.save(snakemake.output.space, labels.space())

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.entropy.scores import Scored
-from smapflow.entropy.study import Study
-from smapflow.job import logged_to
+from smapflow.evidence.scorer import Study
+from smapflow.evidence.scores import Scored
+from smapflow.files import storage
+from smapflow.pipeline.job import logged_to
+from smapflow.search.walkers import timed
 from smapflow.surrogate.rescoring import trusted_range
-from smapflow.surrogate.walkers import timed
 from smapflow.surrogate.wang_landau import BinSamples
 
 snakemake: Any

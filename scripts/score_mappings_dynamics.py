@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.entropy.scores import Scored
-from smapflow.job import logged_to
+from smapflow.evidence.scores import Scored
+from smapflow.files import storage
 from smapflow.landscape.pairs import Pairs
 from smapflow.landscape.tables import mapping_table
+from smapflow.pipeline.job import logged_to
 
 snakemake: Any
 inputs = snakemake.input

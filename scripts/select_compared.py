@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.job import logged_to
+from smapflow.atoms import Atoms
+from smapflow.files import storage
 from smapflow.mappings import MappingSpace
-from smapflow.protein import Protein
+from smapflow.pipeline.job import logged_to
 from smapflow.trajectory.selection import mappings_to_compare
 
 snakemake: Any
 inputs = snakemake.input
 
 with logged_to(snakemake.log[0]):
-    protein, space = storage.load(inputs.protein, Protein), storage.load(inputs.space, MappingSpace)
+    protein, space = storage.load(inputs.protein, Atoms), storage.load(inputs.space, MappingSpace)
     mappings = mappings_to_compare(protein, space, snakemake.params.compare)
     storage.write_summary(snakemake.output.mappings, {"mappings": mappings})

@@ -2,20 +2,20 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.entropy import conservation, tables
-from smapflow.entropy.annealing import Annealed
-from smapflow.entropy.scores import Scored
-from smapflow.job import logged_to
+from smapflow.atoms import Atoms
+from smapflow.evidence import conservation, tables
+from smapflow.evidence.sample import Energies, Sample
+from smapflow.evidence.scores import Scored
+from smapflow.files import storage
 from smapflow.mappings import MappingSpace
-from smapflow.protein import Protein
-from smapflow.sample import Energies, Sample
+from smapflow.pipeline.job import logged_to
+from smapflow.search.annealing import Annealed
 
 snakemake: Any
 inputs, output = snakemake.input, snakemake.output
 
 with logged_to(snakemake.log[0]):
-    protein, space = storage.load(inputs.protein, Protein), storage.load(inputs.space, MappingSpace)
+    protein, space = storage.load(inputs.protein, Atoms), storage.load(inputs.space, MappingSpace)
     optimised, random = storage.load(inputs.optimised, Scored), storage.load(inputs.random, Scored)
     sample, energies = storage.load(inputs.sample, Sample), storage.load(inputs.energies, Energies)
     per_atom = conservation.atom_conservation(protein, space, optimised.mappings)

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from smapflow import storage
+from smapflow.atoms import Atoms
+from smapflow.files import storage
 from smapflow.frames import Frames
-from smapflow.job import logged_to
 from smapflow.landscape.features import named_features
 from smapflow.landscape.lag import plan_pairs
 from smapflow.landscape.tica import held_out_vamp2, slow_coordinates
-from smapflow.protein import Protein
+from smapflow.pipeline.job import logged_to
 
 snakemake: Any
 inputs, params, output = snakemake.input, snakemake.params, snakemake.output
 
 with logged_to(snakemake.log[0]):
-    protein, frames = storage.load(inputs.protein, Protein), storage.load(inputs.frames, Frames)
+    protein, frames = storage.load(inputs.protein, Atoms), storage.load(inputs.frames, Frames)
     coordinates = storage.open_array(inputs.coordinates)
     pairs, scan = plan_pairs(
         protein,

@@ -2,19 +2,19 @@
 
 from typing import Any
 
-from smapflow import storage
-from smapflow.job import checkpoint_beside, logged_to
+from smapflow.atoms import Atoms
+from smapflow.files import storage
 from smapflow.landscape.objectives import train_encoder
 from smapflow.landscape.pairs import Pairs
-from smapflow.protein import Protein
-from smapflow.training import choose_device, history_table
+from smapflow.learning.training import choose_device, history_table
+from smapflow.pipeline.job import checkpoint_beside, logged_to
 
 snakemake: Any
 inputs, params, output = snakemake.input, snakemake.params, snakemake.output
 
 with logged_to(snakemake.log[0]), checkpoint_beside(output.encoder) as checkpoint:
     encoder, embedded = train_encoder(
-        storage.load(inputs.protein, Protein),
+        storage.load(inputs.protein, Atoms),
         storage.open_array(inputs.coordinates),
         storage.load(inputs.pairs, Pairs),
         storage.read_arrays(inputs.tica)["coordinates"],

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from smapflow import storage
-from smapflow.entropy.annealing import Annealed
-from smapflow.entropy.scores import Scored, overview
-from smapflow.entropy.study import Study
-from smapflow.entropy.validation import validate
-from smapflow.job import logged_to
+from smapflow.evidence.scorer import Study
+from smapflow.evidence.scores import Scored, overview
+from smapflow.evidence.verdict import validate
+from smapflow.files import storage
+from smapflow.pipeline.job import logged_to
+from smapflow.search.annealing import Annealed
 
 snakemake: Any
 inputs, output = snakemake.input, snakemake.output

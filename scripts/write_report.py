@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from smapflow import storage
-from smapflow.job import logged_to
+from smapflow.files import storage
+from smapflow.pipeline.job import logged_to
 from smapflow.report.figures import draw_figures
 from smapflow.report.page import render_page
 from smapflow.report.results import Results

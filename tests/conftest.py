@@ -5,9 +5,10 @@ import pytest
 from hypothesis import settings
 
 from running import FULL, run, write_config
-from smapflow import checkpoint
+from smapflow import progress
+from smapflow.files import checkpoint
+from smapflow.learning.training import choose_device
 from smapflow.surrogate.graph import protein_graph
-from smapflow.training import choose_device
 from systems import EXAMPLE, PDB, prepared
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
@@ -40,7 +41,7 @@ def kill_after(monkeypatch):
                 raise Killed
 
         with monkeypatch.context() as patch, pytest.raises(Killed):
-            patch.setattr(checkpoint, "INTERVAL_SECONDS", 0)
+            patch.setattr(progress, "INTERVAL_SECONDS", 0)
             patch.setattr(checkpoint.Checkpoint, "save", save_or_die)
             loop()
 

@@ -63,7 +63,7 @@ def recording(graph, stream):
 
 
 def install(monkeypatch):
-    monkeypatch.setattr("smapflow.training.has_graphs", lambda device: True)
+    monkeypatch.setattr("smapflow.learning.training.has_graphs", lambda device: True)
     stand_ins = {
         "CUDAGraph": Graph,
         "graph": recording,
@@ -71,4 +71,4 @@ def install(monkeypatch):
         "current_stream": Mock,
         "stream": nullcontext,
     }
-    monkeypatch.setattr("smapflow.cuda_graphs.torch", Mock(cuda=Mock(**stand_ins)))
+    monkeypatch.setattr("smapflow.learning.cuda_graphs.torch", Mock(cuda=Mock(**stand_ins)))

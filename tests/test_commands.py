@@ -15,12 +15,13 @@ import pytest
 import yaml
 
 from running import ENVIRONMENT, SMALL, command, planned_jobs, run, tables, write_config
-from smapflow import InputError, storage
-from smapflow.config import resolve
-from smapflow.costs import request
-from smapflow.estimate import estimate_text
-from smapflow.job import logged_to
+from smapflow import InputError
+from smapflow.files import storage
 from smapflow.mappings import MappingSpace
+from smapflow.pipeline.config import resolve
+from smapflow.pipeline.costs import request
+from smapflow.pipeline.estimate import estimate_text
+from smapflow.pipeline.job import logged_to
 from systems import PDB, ROOT, example_frames, write_frames
 
 MAPPINGS_ONLY = SMALL | {"surrogate": False, "landscape": False, "random_mappings": 50}

@@ -9,7 +9,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import stand_in_graphs
 from smapflow import Surrogate
-from smapflow.cuda_graphs import PLAIN_CALLS, Replayed
+from smapflow.learning.cuda_graphs import PLAIN_CALLS, Replayed
 from smapflow.surrogate import adjacency
 from smapflow.surrogate.fitting import train_surrogate
 from toy_labels import labelled, truth
@@ -71,7 +71,7 @@ def test_replays_take_new_arguments_and_leave_earlier_results_alone(device):
 def test_replayed_training_equals_plain_training(graph, device, monkeypatch, name, dense_above):
     monkeypatch.setattr(adjacency, "DENSE_ABOVE", dense_above)
     replayed = train(name, graph, device)
-    monkeypatch.setattr("smapflow.training.has_graphs", lambda device: False)
+    monkeypatch.setattr("smapflow.learning.training.has_graphs", lambda device: False)
     assert_same(replayed, train(name, graph, device), device)
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import oracle
 from oracle import flexible_chain, folded_chain, tumbled
 from smapflow import InputError, MappingEntropy
-from smapflow.entropy.rmsd import PairwiseRmsd
+from smapflow.entropy.kernel.rmsd import PairwiseRmsd
 
 
 def two_states(frames, atoms, rng):

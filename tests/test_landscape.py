@@ -19,7 +19,7 @@ from smapflow.landscape.states import find_states
 from smapflow.landscape.tables import cosine_correlation
 from smapflow.landscape.tica import held_out_vamp2, slow_coordinates
 from smapflow.landscape.vector_network import Gate, residue_graphs
-from smapflow.training import choose_device
+from smapflow.learning.training import choose_device
 from systems import EXAMPLE, PDB, prepared
 
 

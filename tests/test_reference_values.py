@@ -7,7 +7,7 @@ import pytest
 
 import oracle
 from smapflow import InputError, MappingEntropy, MappingGeometry
-from smapflow.mapping_files import read_mappings
+from smapflow.files.mapping_files import read_mappings
 from smapflow.surrogate.graph import protein_graph
 from smapflow.trajectory.energies import energies_from_files
 from smapflow.trajectory.prepare import prepare_structure

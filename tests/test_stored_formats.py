@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from smapflow import Encoder, InputError, Surrogate, storage
-from smapflow.protein import Protein
+from smapflow import Encoder, InputError, Surrogate
+from smapflow.atoms import Atoms
+from smapflow.files import storage
 
 VERSIONS = range(1, storage.FORMAT_VERSION + 1)
 
@@ -21,7 +22,7 @@ def test_stored_files_give_what_they_gave(version):
         np.testing.assert_allclose(predicted, expected[name], atol=1e-4)
     embedding = Encoder.load(folder / "encoder.pt").transform(expected["coordinates"])
     np.testing.assert_allclose(embedding, expected["encoder"], atol=1e-5)
-    assert storage.load(folder / "protein.npz", Protein).label(5) == "A:TYR2:CA"
+    assert storage.load(folder / "protein.npz", Atoms).label(5) == "A:TYR2:CA"
 
 
 def test_a_newer_format_is_refused(tmp_path):

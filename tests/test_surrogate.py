@@ -8,17 +8,17 @@ import torch
 
 from per_edge import graph_copies, per_edge_forward
 from smapflow import InputError, Surrogate
-from smapflow.entropy.annealing import Annealed
+from smapflow.learning.training import choose_device
 from smapflow.mappings import MappingSpace, masks_of
+from smapflow.search.annealing import Annealed
+from smapflow.search.guided import guided_search
 from smapflow.surrogate import adjacency
 from smapflow.surrogate.evaluation import evaluate
 from smapflow.surrogate.fitting import train_surrogate
-from smapflow.surrogate.guided import guided_search
 from smapflow.surrogate.labels import NO_RUN, LabelledSet, labels_from_search
 from smapflow.surrogate.paper_network import PaperNetwork
 from smapflow.surrogate.rescoring import trusted_range
 from smapflow.surrogate.wang_landau import BinSamples, wang_landau
-from smapflow.training import choose_device
 from toy_labels import SPACE, labelled, truth
 
 CPU = torch.device("cpu")
@@ -218,8 +218,8 @@ def test_killed_sampling_resumes_and_too_few_sweeps_are_reported(tmp_path, kill_
 
 @pytest.mark.parametrize("most_sweeps", [210, 10**5])
 def test_sampling_expects_more_sweeps_until_its_last(monkeypatch, caplog, most_sweeps):
-    monkeypatch.setattr("smapflow.checkpoint.INTERVAL_SECONDS", 0)
-    with caplog.at_level("INFO", "smapflow.checkpoint"):
+    monkeypatch.setattr("smapflow.files.checkpoint.INTERVAL_SECONDS", 0)
+    with caplog.at_level("INFO", "smapflow.files.checkpoint"):
         wang_landau(truth, SPACE, SPACE.random(0, range(500)), 10, 1e-4, most_sweeps, 0)
     done, expected = np.array([record.args[:2] for record in caplog.records]).T
     assert (done < expected)[:-1].all() and done[-1] == expected[-1]

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from smapflow import InputError
-from smapflow.mapping_files import index_group, read_mappings
-from smapflow.text_tables import read_column
+from smapflow.files.mapping_files import index_group, read_mappings
+from smapflow.files.text_tables import read_column
 from smapflow.trajectory.energy_files import read_energies
 
 VALUES = [-1503.25, -331.5, 12.0]

@@ -6,16 +6,16 @@ from scipy.signal import lfilter
 from scipy.stats import binomtest
 
 from smapflow import InputError, MappingEntropy, anneal
-from smapflow.correlation import statistical_inefficiency
-from smapflow.entropy.conservation import (
+from smapflow.evidence.conservation import (
     agreement,
     atom_conservation,
     residue_conservation,
     wilson_interval,
 )
-from smapflow.entropy.sampling import choose_sample
-from smapflow.entropy.validation import validate
-from smapflow.holdout import split_frames
+from smapflow.evidence.correlation import statistical_inefficiency
+from smapflow.evidence.sampling import choose_sample
+from smapflow.evidence.split import split_frames
+from smapflow.evidence.verdict import validate
 from smapflow.mappings import MappingSpace
 
 

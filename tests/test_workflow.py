@@ -15,7 +15,7 @@ import pytest
 import oracle
 from running import ENVIRONMENT, FULL, SMALL, command, planned_jobs, run, tables, write_config
 from smapflow import Encoder, Surrogate
-from smapflow.storage import read_table
+from smapflow.files.storage import read_table
 from systems import PDB, ROOT
 
 

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from smapflow.errors import InputError
 
 if TYPE_CHECKING:
-    from smapflow.entropy.annealing import anneal
     from smapflow.entropy.geometry import MappingGeometry
     from smapflow.entropy.smap import MappingEntropy
     from smapflow.landscape.encoder import Encoder
+    from smapflow.search.annealing import anneal
     from smapflow.surrogate.model import Surrogate
 
 __version__ = "0.1.0"
@@ -23,7 +23,7 @@ _MODULES = {
     "MappingEntropy": "smapflow.entropy.smap",
     "MappingGeometry": "smapflow.entropy.geometry",
     "Surrogate": "smapflow.surrogate.model",
-    "anneal": "smapflow.entropy.annealing",
+    "anneal": "smapflow.search.annealing",
 }
 
 

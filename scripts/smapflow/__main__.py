@@ -1,3 +1,3 @@
-from smapflow.cli import main
+from smapflow.pipeline.cli import main
 
 main()

@@ -1,9 +1,17 @@
 """Where each prepared frame came from."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+
+Item = TypeVar("Item", bound=np.generic)
+
+
+def evenly_spaced(items: NDArray[Item], most: int) -> NDArray[Item]:
+    count = min(most, len(items))
+    return items[np.arange(count) * len(items) // max(count, 1)]
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from pathlib import Path
 sys.path.insert(0, str(Path(str(workflow.current_basedir)).parents[1] / "scripts"))
 
 import yaml
-from smapflow import config as configuration
-from smapflow.costs import MAIN, SHARD_SIZE, request
+from smapflow.pipeline import config as configuration
+from smapflow.pipeline.costs import MAIN, SHARD_SIZE, request
 from smapflow.errors import PROBLEM_MARK, InputError
-from smapflow.sources import ROOT, code_digest
+from smapflow.pipeline.sources import ROOT, code_digest
 
 # Snakemake would merge the example with the user's --configfile, and run both.
 if (

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.entropy.compiled import inlined, kernel
+from smapflow.entropy.kernel.compiled import inlined, kernel
 from smapflow.units import GAS_CONSTANT
 
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from smapflow.checkpoint import Progress
+from smapflow.entropy.kernel.linkage import average_linkage, cut
+from smapflow.entropy.kernel.rmsd import PairwiseRmsd
+from smapflow.entropy.kernel.simd import LANES, aligned_zeros
 from smapflow.entropy.limits import check_memory, default_clusters
-from smapflow.entropy.linkage import average_linkage, cut
 from smapflow.entropy.losses import EnergyVariance, KullbackLeibler, Loss
-from smapflow.entropy.rmsd import PairwiseRmsd
-from smapflow.entropy.simd import LANES, aligned_zeros
 from smapflow.errors import InputError
 from smapflow.mappings import checked_mappings
+from smapflow.progress import Progress
 
 
 class MappingEntropy:

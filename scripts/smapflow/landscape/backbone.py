@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from smapflow.atoms import Atoms
 from smapflow.errors import InputError
-from smapflow.protein import Protein
 
 # Columns of the table. An atom that a residue lacks is stood in for by its Cα.
 CA, N, C, OXYGEN, PREVIOUS_CA, NEXT_CA, PREVIOUS_C, NEXT_N = range(8)
 
 
-def backbone_atoms(protein: Protein) -> NDArray[np.int64]:
+def backbone_atoms(protein: Atoms) -> NDArray[np.int64]:
     """(amino acids, 8) atom indices. A cap has no row, but is its residue's neighbour."""
     named = {
         (residue, name): atom

@@ -6,10 +6,10 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
 from smapflow.errors import InputError
+from smapflow.files.storage import FilePath
 from smapflow.landscape.backbone import NEXT_CA
 from smapflow.landscape.vector_network import VectorNetwork, residue_graphs
-from smapflow.storage import FilePath
-from smapflow.training import choose_device, load_model, save_model
+from smapflow.learning.training import choose_device, load_model, save_model
 
 RESIDUES_AT_ONCE = 5000
 

@@ -6,9 +6,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.correlation import evenly_spaced
+from smapflow.atoms import BACKBONE, Atoms
+from smapflow.frames import evenly_spaced
 from smapflow.landscape.backbone import backbone_atoms, torsion_atoms
-from smapflow.protein import BACKBONE, Protein
 
 Features: TypeAlias = Callable[[NDArray[Any]], NDArray[np.floating]]
 
@@ -54,7 +54,7 @@ def distances(atoms: NDArray[np.int64]) -> Features:
     return lengths
 
 
-def named_features(name: str, protein: Protein, most: int = MOST_FEATURES) -> Features:
+def named_features(name: str, protein: Atoms, most: int = MOST_FEATURES) -> Features:
     if name == "torsions":
         return torsions(evenly_spaced(torsion_atoms(backbone_atoms(protein)), most // 2))
     atoms = np.flatnonzero(np.isin(protein.names, BACKBONE) | (name == "heavy"))

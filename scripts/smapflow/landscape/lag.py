@@ -6,14 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.correlation import structural_inefficiency
+from smapflow.atoms import Atoms
 from smapflow.errors import InputError
+from smapflow.evidence.correlation import structural_inefficiency
+from smapflow.evidence.split import Split, split_by_runs, split_frames
 from smapflow.frames import Frames
-from smapflow.holdout import Split, split_by_runs, split_frames
 from smapflow.landscape.features import named_features
 from smapflow.landscape.pairs import NONE, Pairs, Timeline
 from smapflow.landscape.tica import fit_tica
-from smapflow.protein import Protein
 
 # A score is always held out, even where the mapping search uses every frame.
 SHARE_WITHOUT_HOLDOUT = 0.25
@@ -42,7 +42,7 @@ class LagScan:
 
 
 def plan_pairs(
-    protein: Protein,
+    protein: Atoms,
     coordinates: NDArray[np.float32],
     frames: Frames,
     lag: str | int | None,

@@ -7,14 +7,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from smapflow.checkpoint import Checkpoint
-from smapflow.correlation import evenly_spaced
+from smapflow.atoms import Atoms
+from smapflow.files.checkpoint import Checkpoint
+from smapflow.files.storage import FilePath
+from smapflow.frames import evenly_spaced
 from smapflow.landscape.backbone import backbone_atoms
 from smapflow.landscape.encoder import Encoder
 from smapflow.landscape.pairs import NONE, Pairs
-from smapflow.protein import Protein
-from smapflow.storage import FilePath
-from smapflow.training import Schedule, fit
+from smapflow.learning.training import Schedule, fit
 
 COSINE_OUTPUTS = 16
 # Spare outputs let a slow process be found late, without first displacing a faster one.
@@ -65,7 +65,7 @@ def cosine_similarities(points: Tensor) -> Tensor:
 
 
 def train_encoder(
-    protein: Protein,
+    protein: Atoms,
     coordinates: NDArray[np.float32],
     pairs: Pairs,
     tica: NDArray[np.float64],

@@ -8,7 +8,8 @@ from deeptime.clustering import KMeans
 from deeptime.markov import pcca
 from numpy.typing import NDArray
 
-from smapflow.correlation import evenly_spaced, statistical_inefficiency
+from smapflow.evidence.correlation import statistical_inefficiency
+from smapflow.frames import evenly_spaced
 from smapflow.landscape.pairs import NONE, Pairs
 from smapflow.units import GAS_CONSTANT
 

@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.correlation import evenly_spaced
-from smapflow.frames import Frames
+from smapflow.atoms import Atoms
+from smapflow.frames import Frames, evenly_spaced
 from smapflow.landscape.features import distances, superposed
 from smapflow.landscape.pairs import Pairs
 from smapflow.landscape.states import States
 from smapflow.landscape.tica import held_out_vamp2, of_every_frame, slow_coordinates
-from smapflow.protein import Protein
 
 FRAMES_PER_STATE = 20
 RANDOM_MAPPINGS = 20
@@ -40,7 +39,7 @@ def frame_table(
 
 
 def structures(
-    states: States, protein: Protein, coordinates: NDArray[np.float32]
+    states: States, protein: Atoms, coordinates: NDArray[np.float32]
 ) -> Iterator[tuple[str, str]]:
     """File names and PDB text: each state's representative, and a sample superposed on it."""
     for state, frame in enumerate(states.representatives):

@@ -11,8 +11,9 @@ import jinja2
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow import __version__, storage
-from smapflow.correlation import evenly_spaced
+from smapflow import __version__
+from smapflow.files import storage
+from smapflow.frames import evenly_spaced
 from smapflow.report.landscape_figures import SPACES, plane
 from smapflow.report.results import Results
 from smapflow.report.style import PALETTE

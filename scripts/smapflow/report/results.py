@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow import storage
-from smapflow.protein import Protein
+from smapflow.atoms import Atoms
+from smapflow.files import storage
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Results:
         return {name: _typed(cells) for name, cells in columns.items() if cells}
 
     @cached_property
-    def protein(self) -> Protein:
-        return storage.load(self.folder / "prepared" / "protein.npz", Protein)
+    def protein(self) -> Atoms:
+        return storage.load(self.folder / "prepared" / "protein.npz", Atoms)
 
     @cached_property
     def frames(self) -> dict[str, NDArray[Any]]:

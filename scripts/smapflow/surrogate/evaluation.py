@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from smapflow.search.walkers import timed
 from smapflow.surrogate.labels import SPLITS, LabelledSet
 from smapflow.surrogate.model import Surrogate
-from smapflow.surrogate.walkers import timed
 
 STANDARD_ERRORS = 2
 

@@ -6,13 +6,13 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.functional import smooth_l1_loss
 
-from smapflow.checkpoint import Checkpoint
-from smapflow.storage import FilePath
+from smapflow.files.checkpoint import Checkpoint
+from smapflow.files.storage import FilePath
+from smapflow.learning.training import Schedule, fit
 from smapflow.surrogate.graph import ProteinGraph
 from smapflow.surrogate.labels import LabelledSet
 from smapflow.surrogate.model import Surrogate, build_network
 from smapflow.surrogate.networks import Network, Ridge
-from smapflow.training import Schedule, fit
 
 RIDGE_STRENGTHS = np.geomspace(1e-2, 1e5, 22)
 HUBER_WIDTH = 0.3  # standard deviations of the values

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.protein import BACKBONE, Protein
+from smapflow.atoms import BACKBONE, Atoms
 
 EDGE_REACH = 10.0  # Å
 ELEMENTS = ("C", "N", "O", "S")
@@ -39,7 +39,7 @@ def _residue_class(name: str) -> list[bool]:
     return [not names.isdisjoint(members.split()) for members in RESIDUE_CLASSES.values()]
 
 
-def protein_graph(protein: Protein) -> ProteinGraph:
+def protein_graph(protein: Atoms) -> ProteinGraph:
     features = np.column_stack(
         [
             protein.elements[:, None] == np.array(ELEMENTS),

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.entropy.annealing import Annealed
+from smapflow.atoms import Atoms
 from smapflow.errors import InputError
-from smapflow.mapping_files import read_mappings
+from smapflow.files.mapping_files import read_mappings
+from smapflow.files.text_tables import read_column
 from smapflow.mappings import MappingSpace
-from smapflow.protein import Protein
-from smapflow.text_tables import read_column
+from smapflow.search.annealing import Annealed
 
 SPLITS = ("train", "validation", "test")
 HELD_SHARE = 0.1
@@ -81,7 +81,7 @@ def labels_from_search(
 
 
 def labels_from_files(
-    protein: Protein,
+    protein: Atoms,
     mappings: str,
     values: str,
     runs: str | None = None,

@@ -8,11 +8,11 @@ from numpy.typing import ArrayLike, NDArray
 from torch import Tensor
 
 from smapflow.errors import InputError
+from smapflow.files.storage import FilePath, restore
+from smapflow.learning.training import choose_device, load_model, save_model
 from smapflow.mappings import checked_mappings
-from smapflow.storage import FilePath, restore
 from smapflow.surrogate.graph import ProteinGraph
 from smapflow.surrogate.networks import EmbeddingNetwork, Network, Perceptron, Ridge
-from smapflow.training import choose_device, load_model, save_model
 
 # Batches sized for a CPU's cache would leave a GPU waiting on launches.
 GPU_BATCH_FACTOR = 32

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.checkpoint import Checkpoint, Progress
+from smapflow.files.checkpoint import Checkpoint
+from smapflow.files.storage import FilePath, restore
 from smapflow.mappings import MappingSpace, Stream
-from smapflow.storage import FilePath, restore
-from smapflow.surrogate.walkers import Predictor, Walkers
+from smapflow.progress import Progress
+from smapflow.search.walkers import Predictor, Walkers
 
 WALKERS = 512
 FLATNESS = 0.8

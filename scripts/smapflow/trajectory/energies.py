@@ -8,12 +8,12 @@ import numpy as np
 import openmm
 from numpy.typing import NDArray
 
-from smapflow.checkpoint import Progress
+from smapflow.atoms import Atoms
 from smapflow.errors import InputError
+from smapflow.evidence.sample import Energies
+from smapflow.files.text_tables import read_column
 from smapflow.frames import Frames
-from smapflow.protein import Protein
-from smapflow.sample import Energies
-from smapflow.text_tables import read_column
+from smapflow.progress import Progress
 from smapflow.trajectory.energy_files import Series, read_energies
 from smapflow.trajectory.forcefields import build_forcefield
 from smapflow.trajectory.joining import refuse_solvated, values_per_frame
@@ -65,7 +65,7 @@ def _listed(files: list[list[str]]) -> str:
 def recomputed_energies(
     settings: EnergySettings,
     topology: str,
-    protein: Protein,
+    protein: Atoms,
     heavy: NDArray[np.float32],
     hydrogens: NDArray[np.float32],
     used: NDArray[np.int64],

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smapflow.errors import InputError
-from smapflow.text_tables import Table, read_numbers, read_text
+from smapflow.files.text_tables import Table, read_numbers, read_text
 from smapflow.units import KJ_PER_MOL_PER, PS_PER
 
 _TIME = re.compile(r"(time|t)[\s_]*[(\[/]?\s*(?P<unit>[fpnuµμm]s)\s*[)\]]?", re.IGNORECASE)

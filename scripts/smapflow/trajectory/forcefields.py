@@ -10,8 +10,8 @@ import numpy as np
 import openmm
 from openmm import app
 
+from smapflow.atoms import Atoms
 from smapflow.errors import InputError
-from smapflow.protein import Protein
 from smapflow.trajectory.topology import first_line, is_amber_topology
 
 # Tried in order. CHARMM36 has the neutral termini and many modified residues that Amber lacks.
@@ -29,7 +29,7 @@ class ForceField:
 
 
 def build_forcefield(
-    protein: Protein, topology: str, forcefield: str | None, parameters: list[str], solvent: str
+    protein: Atoms, topology: str, forcefield: str | None, parameters: list[str], solvent: str
 ) -> ForceField:
     """The force field named, or else the one the topology carries, or else the first that fits.
 
@@ -60,7 +60,7 @@ def build_forcefield(
     )
 
 
-def _matched_system(protein: Protein, name: str, solvent: str) -> openmm.System:
+def _matched_system(protein: Atoms, name: str, solvent: str) -> openmm.System:
     """OpenMM matches residues by their elements and bonds, so names do not matter."""
     order = np.argsort(protein.residues, kind="stable")
     grouped = protein.subset(order)
@@ -83,7 +83,7 @@ def _matched_system(protein: Protein, name: str, solvent: str) -> openmm.System:
 
 
 def _simulated_system(
-    protein: Protein, topology: str, parameters: list[str], solvent: str
+    protein: Atoms, topology: str, parameters: list[str], solvent: str
 ) -> openmm.System:
     """The whole system, solvent included."""
     files = parameters or [topology]

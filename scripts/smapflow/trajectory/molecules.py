@@ -6,20 +6,20 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.protein import Protein
+from smapflow.atoms import Atoms
 from smapflow.trajectory.chemistry import VIRTUAL
 from smapflow.trajectory.whole import connected_groups
 
 _CHAIN_LETTERS = np.array(list(string.ascii_uppercase + string.ascii_lowercase + string.digits))
 
 
-def is_water(system: Protein) -> NDArray[np.bool_]:
+def is_water(system: Atoms) -> NDArray[np.bool_]:
     heavy = np.bincount(system.residues, ~np.isin(system.elements, ("H", VIRTUAL)))
     oxygens = np.bincount(system.residues, system.elements == "O")
     return np.asarray(((heavy == 1) & (oxygens == 1))[system.residues])
 
 
-def is_protein(solute: Protein) -> NDArray[np.bool_]:
+def is_protein(solute: Atoms) -> NDArray[np.bool_]:
     """Molecules of two or more residues with an amino acid among them, caps and all."""
     amino_acids = set.intersection(
         *(set(solute.residues[solute.names == name]) for name in ("N", "CA", "C"))
@@ -33,7 +33,7 @@ def is_protein(solute: Protein) -> NDArray[np.bool_]:
     return np.isin(molecules[solute.residues], peptides)
 
 
-def numbered(protein: Protein) -> Protein:
+def numbered(protein: Atoms) -> Atoms:
     """Residues counted from 0, each hydrogen in its heavy atom's, and one letter per chain."""
     owners = np.arange(len(protein))
     for hydrogen, heavy in (protein.bonds.T, protein.bonds.T[::-1]):

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow import storage
+from smapflow.atoms import Atoms
 from smapflow.errors import InputError
+from smapflow.files import storage
+from smapflow.files.storage import FilePath, GrowingArray
 from smapflow.frames import Frames
-from smapflow.protein import Protein
-from smapflow.storage import FilePath, GrowingArray
 from smapflow.trajectory.reading import RawFrame, read_frames
 from smapflow.trajectory.runs import Run, Window, has_clock
 from smapflow.trajectory.topology import Topology, read_topology
@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Prepared:
-    protein: Protein  # at the first frame; with hydrogens, if every file has them
+    protein: Atoms  # at the first frame; with hydrogens, if every file has them
     frames: Frames
     left_out: dict[str, int]
     bound: list[str]

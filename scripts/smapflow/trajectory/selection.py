@@ -7,14 +7,14 @@ import MDAnalysis
 import numpy as np
 from numpy.typing import NDArray
 
+from smapflow.atoms import BACKBONE, Atoms
 from smapflow.errors import InputError
-from smapflow.mapping_files import read_mappings
+from smapflow.files.mapping_files import read_mappings
 from smapflow.mappings import MappingSpace
-from smapflow.protein import BACKBONE, Protein
 from smapflow.trajectory.topology import first_line
 
 
-def _universe(protein: Protein) -> Any:
+def _universe(protein: Atoms) -> Any:
     _, firsts, residues = np.unique(protein.residues, return_index=True, return_inverse=True)
     chains, segments = np.unique(protein.chains[firsts], return_inverse=True)
     universe = MDAnalysis.Universe.empty(
@@ -42,7 +42,7 @@ def _universe(protein: Protein) -> Any:
     return universe
 
 
-def select(protein: Protein, selection: str) -> NDArray[np.int64]:
+def select(protein: Atoms, selection: str) -> NDArray[np.int64]:
     """(mappings, atoms) from a file of indices, or one row from a selection."""
     if os.path.isfile(selection):
         return read_mappings(selection, protein)
@@ -69,7 +69,7 @@ def select(protein: Protein, selection: str) -> NDArray[np.int64]:
 
 
 def mapping_space(
-    protein: Protein, selection: str | None, forced: str | None, sites: int | None
+    protein: Atoms, selection: str | None, forced: str | None, sites: int | None
 ) -> MappingSpace:
     """The mappings to search. By default they have one site per selected residue."""
     candidates = np.unique(select(protein, selection)) if selection else np.arange(len(protein))
@@ -91,7 +91,7 @@ def mapping_space(
 
 
 def mappings_to_compare(
-    protein: Protein, space: MappingSpace, own: dict[str, str]
+    protein: Atoms, space: MappingSpace, own: dict[str, str]
 ) -> dict[str, NDArray[np.int64]]:
     """Cα and backbone within the selection, then the user's own."""
     carbon_alpha = protein.names[space.candidates] == "CA"

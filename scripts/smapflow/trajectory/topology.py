@@ -11,9 +11,9 @@ import numpy as np
 from MDAnalysis.lib.distances import capped_distance
 from numpy.typing import NDArray
 
+from smapflow.atoms import UNKNOWN_ELEMENT, Atoms
 from smapflow.errors import InputError
-from smapflow.protein import UNKNOWN_ELEMENT, Protein
-from smapflow.storage import FilePath
+from smapflow.files.storage import FilePath
 from smapflow.trajectory.chemistry import COVALENT_RADII, VIRTUAL, bonds_from_distances, element_of
 from smapflow.trajectory.molecules import is_protein, is_water, numbered
 
@@ -26,8 +26,8 @@ class Topology:
     """A user's topology file: `system` has all its atoms, and `protein` ours, with hydrogens."""
 
     path: str
-    system: Protein
-    protein: Protein
+    system: Atoms
+    protein: Atoms
     box: NDArray[np.float32] | None
     has_positions: bool
 
@@ -127,10 +127,10 @@ def first_line(error: Exception) -> str:
     return " ".join(str(error).split())[:160] or type(error).__name__
 
 
-def _bare_atoms(universe: Any) -> Protein:
+def _bare_atoms(universe: Any) -> Atoms:
     names = universe.atoms.names.astype(str)
     count, is_hydrogen = len(names), [name.lstrip(string.digits)[:1] == "H" for name in names]
-    return Protein(
+    return Atoms(
         names=names,
         elements=np.where(is_hydrogen, "H", UNKNOWN_ELEMENT),
         residues=np.zeros(count, np.int64),
@@ -144,7 +144,7 @@ def _bare_atoms(universe: Any) -> Protein:
     )
 
 
-def _all_atoms(universe: Any, has_positions: bool) -> Protein:
+def _all_atoms(universe: Any, has_positions: bool) -> Atoms:
     atoms = universe.atoms
 
     def text(attribute: str) -> NDArray[np.str_]:
@@ -159,7 +159,7 @@ def _all_atoms(universe: Any, has_positions: bool) -> Protein:
     has_bonds = not has_positions and hasattr(universe, "bonds")
     bonds = universe.bonds.indices.astype(np.int64) if has_bonds else np.empty((0, 2), np.int64)
     symbols = np.array([elements[kind] for kind in kinds])
-    return Protein(
+    return Atoms(
         names=text("names"),
         elements=symbols,
         residues=residues,
@@ -173,7 +173,7 @@ def _all_atoms(universe: Any, has_positions: bool) -> Protein:
     )
 
 
-def _is_chosen_location(universe: Any, system: Protein) -> NDArray[np.bool_]:
+def _is_chosen_location(universe: Any, system: Atoms) -> NDArray[np.bool_]:
     """Of a residue's alternate locations, the most occupied."""
     locations = np.asarray(getattr(universe.atoms, "altLocs", np.full(len(system), ""))).astype(str)
     places = {

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from smapflow.protein import Protein
+from smapflow.atoms import Atoms
 from smapflow.trajectory.chemistry import ideal_lengths
 
 # Å by which a bond may differ from the sum of its radii. Heat and a model's strain stay within it.
@@ -28,7 +28,7 @@ def connected_groups(nodes: int, edges: NDArray[np.int64]) -> NDArray[np.int64]:
 class Unwrapper:
     """Moves atoms by box vectors until no bond crosses the box and all chains are in one image."""
 
-    def __init__(self, protein: Protein) -> None:
+    def __init__(self, protein: Atoms) -> None:
         self._bonds = protein.bonds.T.copy()
         self._ideal = ideal_lengths(protein.elements, protein.bonds).astype(np.float32)
         self._walk, self._parents, self._ends = _depth_first(len(protein), protein.bonds)

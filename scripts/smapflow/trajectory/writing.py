@@ -4,7 +4,7 @@ import numpy as np
 from MDAnalysis.lib.formats.libmdaxdr import XTCFile
 from numpy.typing import NDArray
 
-from smapflow.storage import FilePath, replacing
+from smapflow.files.storage import FilePath, replacing
 from smapflow.units import NM_PER_ANGSTROM
 
 _NO_BOX = np.zeros((3, 3))

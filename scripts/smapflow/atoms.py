@@ -1,0 +1,94 @@
+"""The atoms of a protein, as every stage sees them."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+BACKBONE = ("N", "CA", "C", "O")
+UNKNOWN_ELEMENT = "X"
+
+
+@dataclass(frozen=True)
+class Atoms:
+    """One entry per atom, in topology order, except for `bonds`, which is (bonds, 2)."""
+
+    names: NDArray[np.str_]
+    elements: NDArray[np.str_]
+    residues: NDArray[np.int64]  # counted from 0 over all chains
+    residue_names: NDArray[np.str_]
+    residue_numbers: NDArray[np.int64]
+    insertion_codes: NDArray[np.str_]
+    chains: NDArray[np.str_]
+    topology_indices: NDArray[np.int64]  # from 0, among all atoms of the user's topology
+    positions: NDArray[np.float32]  # Å
+    bonds: NDArray[np.int64]
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @property
+    def is_heavy(self) -> NDArray[np.bool_]:
+        return np.asarray(self.elements != "H")
+
+    @property
+    def has_names(self) -> bool:
+        """False for bare coordinates, which allow S_map and nothing that needs chemistry."""
+        return bool(len(self.bonds))
+
+    def subset(self, atoms: NDArray[Any]) -> "Atoms":
+        """The atoms given by indices or a mask, and the bonds among them."""
+        renumbered = np.full(len(self), -1)
+        kept = np.arange(len(self))[atoms]
+        renumbered[kept] = np.arange(len(kept))
+        bonds = renumbered[self.bonds]
+        per_atom = {name: values[kept] for name, values in vars(self).items() if name != "bonds"}
+        return dataclasses.replace(self, **per_atom, bonds=bonds[(bonds >= 0).all(axis=1)])
+
+    def residue_label(self, atom: int) -> str:
+        number = f"{self.residue_numbers[atom]}{self.insertion_codes[atom]}"
+        return f"{self.chains[atom]}:{self.residue_names[atom]}{number}"
+
+    def label(self, atom: int) -> str:
+        return f"{self.residue_label(atom)}:{self.names[atom]}"
+
+    def columns(self) -> dict[str, NDArray[Any]]:
+        """What a table for people says of each atom."""
+        return {
+            "atom": np.arange(len(self)),
+            "chain": self.chains,
+            "residue": np.char.add(self.residue_numbers.astype(str), self.insertion_codes),
+            "residue_name": self.residue_names,
+            "name": self.names,
+        }
+
+    def pdb(
+        self, *models: NDArray[np.floating], b_factors: NDArray[np.floating] | None = None
+    ) -> str:
+        """PDB text of the given coordinate sets, or of the protein's own."""
+        lines = []
+        for number, positions in enumerate(models or [self.positions], 1):
+            # The format's columns end at -999.999.
+            shown = (
+                positions - positions.mean(axis=0) if np.abs(positions).max() > 999 else positions
+            )
+            atoms = [
+                self._pdb_line(atom, position, 0 if b_factors is None else b_factors[atom])
+                for atom, position in enumerate(shown)
+            ]
+            lines += [f"MODEL     {number:4d}", *atoms, "ENDMDL"] if len(models) > 1 else atoms
+        return "\n".join([*lines, "END", ""])
+
+    def _pdb_line(self, atom: int, position: NDArray[np.floating], b_factor: float) -> str:
+        name, element = self.names[atom], self.elements[atom]
+        padded = f" {name}" if len(name) < 4 and len(element) == 1 else name
+        number = int(self.residue_numbers[atom])
+        x, y, z = position
+        residue = f"{self.residue_names[atom]:<4.4}{self.chains[atom]:1.1}"
+        residue += f"{min(number, number % 10_000):4d}{self.insertion_codes[atom]:1.1}"
+        return (
+            f"ATOM  {(atom + 1) % 100_000:5d} {padded:<4.4} {residue}   "
+            f"{x:8.3f}{y:8.3f}{z:8.3f}  1.00{b_factor:6.2f}          {element.upper():>2}"
+        )

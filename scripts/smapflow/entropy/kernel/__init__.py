@@ -1,0 +1,1 @@
+"""The vector code: every RMSD, and the tree of clusters."""

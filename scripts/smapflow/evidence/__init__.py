@@ -1,0 +1,1 @@
+"""What the mappings say, and whether it holds on other frames."""

@@ -1,0 +1,1 @@
+"""What smapflow stores, and the text files that users bring."""

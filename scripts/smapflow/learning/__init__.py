@@ -1,0 +1,1 @@
+"""The training loop, devices and CUDA graphs, which all networks share."""

@@ -1,0 +1,1 @@
+"""All that knows of Snakemake: the command, the config, costs and reruns."""

@@ -1,0 +1,1 @@
+"""Finding mappings with a low value of an objective."""

@@ -1,0 +1,162 @@
+"""Metropolis annealing of a mapping. Every value is an exact S_map."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from smapflow.errors import InputError
+from smapflow.files.checkpoint import Checkpoint
+from smapflow.files.storage import FilePath, restore
+from smapflow.mappings import MappingSpace, checked_mappings
+from smapflow.progress import Progress
+
+if TYPE_CHECKING:
+    from smapflow.entropy.smap import MappingEntropy
+
+FIRST_ACCEPTANCE = 0.75
+COOLING = 1e-3
+TRIAL_MOVES = 50
+SNAPSHOTS = 12
+# After this share of the steps a run barely moves, and snapshots would repeat the result.
+SNAPSHOT_SPAN = 0.6
+
+
+@dataclass(frozen=True)
+class Annealed:
+    """The best mapping of a run, the S_map after each step, and mappings met on the way."""
+
+    atoms: NDArray[np.int64]
+    smap: float
+    trace: NDArray[np.float64]
+    snapshots: NDArray[np.int64]
+    snapshot_smaps: NDArray[np.float64]
+
+
+@dataclass
+class _Walk:
+    order: NDArray[np.int64]  # the optional atoms, the kept ones first
+    smap: float
+    first_temperature: float
+    best_atoms: NDArray[np.int64]
+    best_smap: float
+    trace: NDArray[np.float64]
+    snapshots: NDArray[np.int64]
+    step: int = 0
+
+
+def anneal(
+    smap: "MappingEntropy",
+    sites: int,
+    steps: int = 20_000,
+    seed: int | Sequence[int] = 0,
+    *,
+    candidates: ArrayLike | None = None,
+    forced: ArrayLike | None = None,
+    checkpoint: FilePath | None = None,
+) -> Annealed:
+    """Search for the `sites` atoms with the least S_map. A move swaps a kept and a dropped atom.
+
+    Mappings hold all the `forced` atoms, and take the rest from `candidates` (default: all atoms).
+    With a `checkpoint` file, a killed run resumes to the same result.
+    """
+    space = _space(smap.atoms, sites, candidates, forced)
+    if steps < 1:
+        raise InputError(f"`steps` is {steps}. Give 1 or more.")
+    kept, optional = space.free_sites, len(space.optional)
+    if kept in (0, optional):
+        only = space.complete(space.optional[:kept])
+        value = smap(only)
+        return Annealed(only, value, np.full(steps, value), only[None], np.array([value]))
+
+    # Drawn ahead, so that a checkpoint needs no generator state.
+    rng = np.random.default_rng(seed)
+    order = rng.permutation(space.optional)
+    moves = rng.integers([0, kept], [kept, optional], (TRIAL_MOVES + steps, 2))
+    tolerances = rng.exponential(size=steps) * np.geomspace(1, COOLING, steps)
+    snapshot_steps = np.unique(np.linspace(0, SNAPSHOT_SPAN * steps, SNAPSHOTS + 1)[1:].astype(int))
+    snapshot_at = {int(step): index for index, step in enumerate(snapshot_steps)}
+
+    saved = Checkpoint(checkpoint, *smap.inputs, sites, order, space.forced, moves, tolerances)
+    state = saved.load()
+    walk = (
+        restore(_Walk, state)
+        if state
+        else _start(smap, space, order, moves[:TRIAL_MOVES], steps, len(snapshot_at))
+    )
+    progress = Progress("annealing steps", steps, walk.step)
+    for step in range(walk.step, steps):
+        _try_move(smap, space, walk, moves[TRIAL_MOVES + step], tolerances[step])
+        walk.trace[step], walk.step = walk.smap, step + 1
+        if step in snapshot_at:
+            walk.snapshots[snapshot_at[step]] = space.complete(walk.order[:kept])
+        if progress.report(walk.step, f"Least S_map so far: {walk.best_smap:.6g}."):
+            saved.save(vars(walk))
+    return Annealed(
+        walk.best_atoms, walk.best_smap, walk.trace, walk.snapshots, walk.trace[snapshot_steps]
+    )
+
+
+def _space(
+    atoms: int, sites: int, candidates: ArrayLike | None, forced: ArrayLike | None
+) -> MappingSpace:
+    return MappingSpace(
+        sites,
+        np.arange(atoms) if candidates is None else checked_mappings(candidates, atoms),
+        (
+            checked_mappings(forced, atoms)
+            if forced is not None and np.size(forced)
+            else np.empty(0, np.int64)
+        ),
+    )
+
+
+def _swap(order: NDArray[np.int64], move: NDArray[np.int64]) -> None:
+    order[move] = order[move[::-1]]
+
+
+def _start(
+    smap: "MappingEntropy",
+    space: MappingSpace,
+    order: NDArray[np.int64],
+    trial_moves: NDArray[np.int64],
+    steps: int,
+    snapshots: int,
+) -> _Walk:
+    """Walk at random, to find the temperature at which a typical rise is usually accepted."""
+    values = []
+    for move in trial_moves:
+        _swap(order, move)
+        atoms = space.complete(order[: space.free_sites])
+        values.append(smap(atoms))
+    return _Walk(
+        order=order,
+        smap=values[-1],
+        first_temperature=-float(np.abs(np.diff(values)).mean()) / math.log(FIRST_ACCEPTANCE),
+        best_atoms=atoms,
+        best_smap=values[-1],
+        trace=np.zeros(steps),
+        snapshots=np.zeros((snapshots, space.sites), np.int64),
+    )
+
+
+def _try_move(
+    smap: "MappingEntropy",
+    space: MappingSpace,
+    walk: _Walk,
+    move: NDArray[np.int64],
+    tolerance: float,
+) -> None:
+    """The Metropolis rule: a rise ΔS is accepted if ΔS ≤ T · (an exponential deviate)."""
+    _swap(walk.order, move)
+    atoms = space.complete(walk.order[: space.free_sites])
+    proposed = smap(atoms)
+    if proposed - walk.smap > walk.first_temperature * tolerance:
+        _swap(walk.order, move)
+        return
+    walk.smap = proposed
+    if proposed < walk.best_smap:
+        walk.best_atoms, walk.best_smap = atoms, proposed
