@@ -1,5 +1,8 @@
 """Reading a topology file, and finding the protein in it."""
 
+import os
+import re
+import shutil
 import string
 from collections import Counter
 from dataclasses import dataclass, replace
@@ -19,6 +22,7 @@ from smapflow.trajectory.molecules import is_protein, is_water, numbered
 
 SALT = ("Na", "K", "Cl")
 CONTACT_DISTANCE = 3.5  # Å
+_INCLUDE = re.compile(rb'^\s*#include\s+["<](.+?)[">]', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -110,6 +114,23 @@ def is_amber_topology(path: FilePath) -> bool:
         return file.read(8) == b"%VERSION"
 
 
+def included_files(path: FilePath) -> list[str]:
+    """The files that a GROMACS top includes, at any depth and under any `#ifdef`, if they exist."""
+    files = [Path(path)] if Path(path).suffix.lower() in (".top", ".itp") else []
+    for file in files:  # which grows
+        for name in map(os.fsdecode, _INCLUDE.findall(file.read_bytes())):
+            folders = file.parent, files[0].parent, _gromacs_library()
+            found = [(folder / name).resolve() for folder in folders if (folder / name).is_file()]
+            files += [each for each in found[:1] if each not in files]
+    return [str(file) for file in files[1:]]
+
+
+def _gromacs_library() -> Path:
+    """Where the installed GROMACS keeps its force fields."""
+    installation = Path(shutil.which("gmx") or "/usr/local/gromacs/bin/gmx").parents[1]
+    return Path(os.environ.get("GMXDATA", installation / "share" / "gromacs")) / "top"
+
+
 def _open(path: FilePath) -> Any:
     is_gromacs_top = Path(path).suffix == ".top" and not is_amber_topology(path)
     try:
@@ -124,7 +145,8 @@ def _open(path: FilePath) -> Any:
 
 
 def first_line(error: Exception) -> str:
-    return " ".join(str(error).split())[:160] or type(error).__name__
+    """A library's whole reason, on one line."""
+    return " ".join(str(error).split()) or type(error).__name__
 
 
 def _bare_atoms(universe: Any) -> Atoms:
