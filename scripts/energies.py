@@ -2,32 +2,39 @@
 
 from typing import Any
 
+import numpy as np
+
 from smapflow.atoms import Atoms
-from smapflow.evidence.sample import Sample
+from smapflow.errors import InputError
+from smapflow.evidence.sample import Energies, Sample
 from smapflow.files import storage
 from smapflow.frames import Frames
 from smapflow.pipeline.job import logged_to
-from smapflow.trajectory.energies import (
-    EnergySettings,
-    energies_from_files,
-    probabilities_from_files,
-    recomputed_energies,
-)
+from smapflow.trajectory.energies import EnergySettings, Simulation, frame_energies
 
 snakemake: Any
 inputs, params = snakemake.input, snakemake.params
 
 with logged_to(snakemake.log[0]):
-    settings, protein = EnergySettings(**params.energies), storage.load(inputs.all_atoms, Atoms)
+    named = params.energies["forcefield"] or []
+    settings = EnergySettings(
+        **{**params.energies, "forcefield": [named] if isinstance(named, str) else named}
+    )
     frames, sample = storage.load(inputs.frames, Frames), storage.load(inputs.sample, Sample)
-    if params.probabilities:
-        energies = probabilities_from_files(params.probabilities, frames, sample.used)
-    elif settings.files:
-        energies = energies_from_files(settings, frames, sample.used, protein.is_heavy.sum())
-    else:
-        heavy, hydrogens = map(storage.open_array, (inputs.coordinates, inputs.hydrogens))
-        energies = recomputed_energies(
-            settings, inputs.topology, protein, heavy, hydrogens, sample.used, snakemake.threads
-        )
+    heavy, hydrogens = map(storage.open_array, (inputs.coordinates, inputs.hydrogens))
+    simulation = Simulation(
+        inputs.topology, storage.load(inputs.all_atoms, Atoms), frames, heavy, hydrogens
+    )
+    found = frame_energies(
+        settings, params.probabilities, simulation, np.sort(sample.used), snakemake.threads
+    )
+    if len(found.frames) < len(sample.used):
+        raise InputError(" ".join([*found.notes, "Cut them with `start` or `stop`."]))
+    energies = Energies(
+        found.values[np.searchsorted(found.frames, sample.used)],
+        found.source,
+        found.own_forcefield,
+        found.are_probabilities,
+    )
     storage.save(snakemake.output.energies, energies)
     storage.write_table(snakemake.output.table, energies.columns(sample, frames))

@@ -59,7 +59,7 @@ def energy_settings(**changes):
         "unit": None,
         "columns": [],
         "join": "time",
-        "forcefield": None,
+        "forcefield": [],
         "parameters": [],
         "solvent": "vacuum",
     }

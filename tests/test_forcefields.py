@@ -142,7 +142,7 @@ def test_parameters_of_another_molecule_are_refused(tmp_path):
 def test_a_molecule_that_no_force_field_fits_is_refused(tmp_path):
     topology, _ = gromacs_files(tmp_path)
     with pytest.raises(InputError, match="No force field fits"):
-        recomputed(tmp_path, topology, topology, [0], forcefield="amber99sb.xml")
+        recomputed(tmp_path, topology, topology, [0], forcefield=["amber99sb.xml"])
 
 
 def test_without_hydrogens_the_message_says_what_is_needed(tmp_path):
@@ -168,7 +168,9 @@ def test_a_named_force_field_equals_openmm_on_the_file_whatever_the_atom_order(t
     context.setPositions(structure.positions)
     atoms = [line for line in PDB.read_text().splitlines() if line.startswith("ATOM")]
     reordered = write(tmp_path / "late.pdb", *sorted(atoms, key=lambda line: line[77] == "H"))
-    energies = recomputed(tmp_path, reordered, reordered, [0], forcefield=files[0], solvent=solvent)
+    energies = recomputed(
+        tmp_path, reordered, reordered, [0], forcefield=files[:1], solvent=solvent
+    )
     assert energies.values[0] == pytest.approx(
         context.getState(energy=True).getPotentialEnergy()._value, abs=0.05
     )

@@ -6,17 +6,18 @@ from dataclasses import dataclass
 
 import numpy as np
 import openmm
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from smapflow.atoms import Atoms
 from smapflow.errors import InputError
-from smapflow.evidence.sample import Energies
 from smapflow.files.text_tables import read_column
 from smapflow.frames import Frames
 from smapflow.progress import Progress
 from smapflow.trajectory.energy_files import Series, read_energies
 from smapflow.trajectory.forcefields import build_forcefield
+from smapflow.trajectory.frame_values import Energies
 from smapflow.trajectory.joining import refuse_solvated, values_per_frame
+from smapflow.trajectory.simulation import Simulation
 from smapflow.units import NM_PER_ANGSTROM
 
 
@@ -28,9 +29,47 @@ class EnergySettings:
     unit: str | None
     columns: list[str | int]
     join: str
-    forcefield: str | None
+    forcefield: list[str]
     parameters: list[str]
     solvent: str
+
+
+__all__ = ["EnergySettings", "Simulation", "frame_energies", "given_energies"]
+
+
+def frame_energies(
+    settings: EnergySettings,
+    probabilities: list[list[str]],
+    simulation: Simulation,
+    wanted: NDArray[np.int64],
+    threads: int,
+) -> Energies:
+    """The values of the `wanted` frames: read from the user's files, or else recomputed."""
+    if probabilities:
+        return probabilities_from_files(probabilities, simulation.frames, wanted)
+    if settings.files:
+        return energies_from_files(settings, simulation.frames, wanted, simulation.heavy.shape[1])
+    return recomputed_energies(
+        settings,
+        simulation.topology,
+        simulation.atoms,
+        simulation.heavy,
+        simulation.hydrogens,
+        wanted,
+        threads,
+    )
+
+
+def given_energies(
+    values: ArrayLike,
+    simulation: Simulation,
+    wanted: NDArray[np.int64],
+    are_probabilities: bool = False,
+) -> Energies:
+    """From one value per prepared frame."""
+    return Energies(
+        wanted, np.asarray(values, float)[wanted], "given as an array", False, are_probabilities
+    )
 
 
 def energies_from_files(
@@ -42,7 +81,7 @@ def energies_from_files(
         return series
 
     values = values_per_frame(settings.files, read, frames, by_time=settings.join == "time")
-    return Energies(values[used], f"read from {_listed(settings.files)}")
+    return Energies(used, values[used], f"read from {_listed(settings.files)}")
 
 
 def probabilities_from_files(
@@ -54,7 +93,7 @@ def probabilities_from_files(
             f"{_listed(files)} holds negative probabilities. Give weights, not their logarithms."
         )
     return Energies(
-        values[used], f"probabilities read from {_listed(files)}", are_probabilities=True
+        used, values[used], f"probabilities read from {_listed(files)}", are_probabilities=True
     )
 
 
@@ -98,6 +137,7 @@ def recomputed_energies(
         else "not known to be the simulation's"
     )
     return Energies(
+        used,
         values,
         f"recomputed for the protein alone {medium}, with {forcefield.name} ({known})",
         own_forcefield=forcefield.is_the_simulations,

@@ -29,7 +29,7 @@ class ForceField:
 
 
 def build_forcefield(
-    protein: Atoms, topology: str, forcefield: str | None, parameters: list[str], solvent: str
+    protein: Atoms, topology: str, forcefield: list[str], parameters: list[str], solvent: str
 ) -> ForceField:
     """The force field named, or else the one the topology carries, or else the first that fits.
 
@@ -42,15 +42,16 @@ def build_forcefield(
             " {files: ..., unit: ...}`."
         )
     carries_one = is_amber_topology(topology) or Path(topology).suffix == ".top"
-    if forcefield is None and (parameters or carries_one):
+    if not forcefield and (parameters or carries_one):
         name = ", ".join(Path(path).name for path in parameters or [topology])
         system = _simulated_system(protein, topology, parameters, solvent)
         return ForceField(_subsystem(system, protein.topology_indices.tolist()), name, True)
 
     reasons = []
-    for name in [forcefield] if forcefield else GENERAL_FORCEFIELDS:
+    for files in [forcefield] if forcefield else [[name] for name in GENERAL_FORCEFIELDS]:
+        name = ", ".join(files)
         try:
-            return ForceField(_matched_system(protein, name, solvent), name, False)
+            return ForceField(_matched_system(protein, files, solvent), name, False)
         except Exception as error:  # OpenMM raises plain exceptions too
             reasons.append(f"{name}: {first_line(error)}")
     raise InputError(
@@ -60,7 +61,7 @@ def build_forcefield(
     )
 
 
-def _matched_system(protein: Atoms, name: str, solvent: str) -> openmm.System:
+def _matched_system(protein: Atoms, files: list[str], solvent: str) -> openmm.System:
     """OpenMM matches residues by their elements and bonds, so names do not matter."""
     order = np.argsort(protein.residues, kind="stable")
     grouped = protein.subset(order)
@@ -76,7 +77,7 @@ def _matched_system(protein: Atoms, name: str, solvent: str) -> openmm.System:
         )
     for first, second in grouped.bonds:
         topology.addBond(atoms[first], atoms[second])
-    files = [name] if solvent == "vacuum" else [name, f"implicit/{solvent}.xml"]
+    files = files if solvent == "vacuum" else [*files, f"implicit/{solvent}.xml"]
     system = app.ForceField(*files).createSystem(topology, **_OPTIONS)
     in_order = (order == np.arange(len(order))).all() and system.getNumParticles() == len(order)
     return system if in_order else _subsystem(system, np.argsort(order).tolist())

@@ -1,0 +1,20 @@
+"""A prepared simulation, as far as its energies need it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smapflow.atoms import Atoms
+from smapflow.frames import Frames
+
+
+@dataclass(frozen=True)
+class Simulation:
+    """`heavy` and `hydrogens` are (prepared frames, atoms, 3) in Å, and may be memory-mapped."""
+
+    topology: str  # a path, or a mere label if the input was in memory
+    atoms: Atoms  # with hydrogens
+    frames: Frames
+    heavy: NDArray[np.float32]
+    hydrogens: NDArray[np.float32]
