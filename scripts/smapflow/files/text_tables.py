@@ -1,191 +1,286 @@
 """Tables of numbers as people save them: from scripts, spreadsheets or by hand."""
 
 import csv
+import io
+import os
 import re
 import unicodedata
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from itertools import filterfalse
 
 import numpy as np
+from numpy.lib.npyio import DataSource
 from numpy.typing import NDArray
 
 from smapflow.errors import InputError
 from smapflow.files.storage import FilePath
 
-_COMMENT_MARKS = ("#", "@", "%", "//")
-_NUMBER = re.compile(r"[-+]?(\.?\d[\d.,' ]*([eEdD][-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
-_NUMBER_LIKE = re.compile(r"\W*\d")
-_COMMA_DECIMAL = re.compile(r"[-+]?\d[\d.' ]*(,\d+)?([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})*")
-_ERROR_CELLS = ("#n/a", "#value!", "#div/0!", "#num!", "#ref!", "#name?")
-_MISSING = {"", "na", "n/a", "null", "none", "-", *_ERROR_CELLS}
-_SPREADSHEET_CHARACTERS = str.maketrans({"\N{MINUS SIGN}": "-", "\x1a": ""})
+_SAMPLED_ROWS = 1000
+
+_SPREADSHEET_ERROR = r"#(n/a|value!|div/0!|num!|ref!|name\?)"
+_MISSING = re.compile(rf"|-+|na|n/a|nan|null|none|{_SPREADSHEET_ERROR}", re.IGNORECASE)
+_NO_ROW = re.compile(rf'[\s,;|"]*+($|(?!{_SPREADSHEET_ERROR})[#@%]|//|```)', re.IGNORECASE)
+_TRAILING_COMMENT = re.compile(rf"(\s+(?!{_SPREADSHEET_ERROR})#|#\s).*", re.IGNORECASE)
+_WORD = re.compile(r'[^\s,;|"\[\]]+')
+_NUMBER = re.compile(r"[-+]?(\d+(e[-+]?\d+)?|inf|infinity)|\W*\d*\.\d.*", re.IGNORECASE)
+_NUMBER_LIKE = re.compile(r"\W*\d(?!\d*[:/-]\d)")  # even if spoilt, but no clock or date
+_COMMA_DECIMAL = re.compile(r"[-+]?(\d+|[1-9]\d{0,2}([.' ]\d{3})+),\d+([eE][-+]?\d+)?")
+_POINT_DECIMAL = re.compile(r"[-+]?[\d,' ]*\.\d+([eEdD][-+]?\d+)?")
+_MAYBE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS_MARK = re.compile(r"(?<=\d)(,(?=\d{3}\b.*\.)|[' ](?=\d{3}\b))")
+_SWAPPED_MARKS = str.maketrans(",.", ".,")
 
 
 @dataclass(frozen=True)
 class Table:
-    """`values` is (rows, columns), NaN where a cell is empty. `names` is empty without a header."""
+    """`values` is (rows, columns), NaN where a cell is no number. `names` needs a header."""
 
     names: list[str]
     values: NDArray[np.float64]
+    faults: dict[int, str] = field(default_factory=dict)  # by column, its first spoilt cell
 
     @property
     def measured(self) -> list[int]:
-        """The columns with numbers, less a first one that only counts rows or time."""
-        filled = np.flatnonzero(~np.isnan(self.values).all(axis=0)).tolist()
-        steps = np.diff(self.values[:, 0])
-        is_counter = self.values.shape[1] > 1 and (steps > 0).all()
-        return [column for column in filled if column or not is_counter]
+        """The columns of numbers, less a first one that only counts rows or time."""
+        filled = ~np.isnan(self.values)
+        steps = np.diff(self.values[filled[:, 0], 0])
+        is_counter = self.values.shape[1] > 1 and filled[:, 0].any() and (steps > 0).all()
+        columns = {*np.flatnonzero(filled.any(axis=0)).tolist(), *self.faults}
+        return sorted(columns - {0} if is_counter else columns)
+
+    def column(self, index: int) -> NDArray[np.float64]:
+        """A column that is to be used, and so may hold no spoilt cell."""
+        if index in self.faults:
+            raise InputError(self.faults[index])
+        return self.values[:, index]
+
+
+@dataclass(frozen=True)
+class _Rows:
+    path: FilePath
+    lines: list[str]
+    numbers: list[int]  # of the lines in the file, from 1
+    headers: list[str]  # the lines that may name the columns, the likeliest first
+
+    @property
+    def sample(self) -> list[str]:
+        """Evenly spaced lines, from the first, by which to judge how the file is written."""
+        return self.lines[:: len(self.lines) // _SAMPLED_ROWS + 1]
+
+    def place(self, row: int | np.integer) -> str:
+        return f"{self.path}, line {self.numbers[row]}"
 
 
 def read_text(path: FilePath) -> str:
-    text = Path(path).read_text(encoding="utf-8-sig", errors="replace")
+    """UTF-8 text, which may be packed as .gz, .bz2 or .xz."""
+    try:
+        with DataSource().open(os.path.abspath(path), "rb") as file:
+            text = io.TextIOWrapper(file, "utf-8-sig", errors="replace").read()
+    except Exception as error:  # each unpacker raises its own kinds
+        raise InputError(f"{path} cannot be read ({error}). Copy it again.") from None
     if "\0" in text:
         raise InputError(f"{path} is not UTF-8 text. Save it as plain text or CSV in UTF-8.")
-    return unicodedata.normalize("NFKC", text).translate(_SPREADSHEET_CHARACTERS)
-
-
-def _numbered_lines(path: FilePath) -> tuple[list[str], list[tuple[int, str]]]:
-    """The lines before the first row of numbers, and the rows with their line numbers."""
-    preamble: list[str] = []
-    rows: list[tuple[int, str]] = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
-        content = line.strip(' \t,;|"')
-        if not content:
-            continue
-        is_error = content.lower().startswith(_ERROR_CELLS)
-        is_comment = content.startswith(_COMMENT_MARKS) and not is_error
-        data = re.split(r"(?<=[\d,])\s+#|#\s", line)[0]
-        if not rows and (is_comment or not _is_data(data)):
-            preamble.append(line)
-        elif not is_comment and line not in preamble:  # joined files repeat their header
-            rows.append((number, data))
-    if not rows:
-        raise InputError(f"{path} has no row of numbers. Give one row per line, numbers only.")
-    return preamble, rows
-
-
-def _is_data(line: str) -> bool:
-    """Mostly numbers. A row with a spoilt cell must not pass for a header, and be skipped."""
-    cells = [cell for cell in re.split(r"[\s,;|\"\[\]]+", line) if cell.lower() not in _MISSING]
-    numbers = [cell for cell in cells if _NUMBER.fullmatch(cell)]
-    is_count = all(map(str.isdigit, numbers))  # as in the title "Run 3"
-    return not cells or 2 * len(numbers) >= len(cells) + is_count
-
-
-def _split(line: str, separator: str) -> list[str]:
-    if separator == " ":
-        # A unit in brackets belongs to the name before it.
-        return [
-            cell.strip('"') for cell in re.findall(r'"[^"]*"|\S+(?:\s+[(\[][^)\]]*[)\]])?', line)
-        ]
-    return [
-        cell.strip()
-        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-    ]
-
-
-def _separator(header: str, lines: list[str]) -> str:
-    for separator in ";\t|":
-        if all(separator in line for line in lines):
-            return separator
-    has_comma = any("," in re.sub(r'"[^"]*"', "", line) for line in lines)
-    cells = [cell.strip('"') for line in lines for cell in line.split()]
-    if has_comma and not all(map(_COMMA_DECIMAL.fullmatch, cells)):
-        return ","
-    # "12,5" is one number or two. It is two if the first is a counter.
-    if has_comma and len(cells) == len(lines) and all("," in cell for cell in cells):
-        firsts = [float(cell.partition(",")[0].replace(".", "")) for cell in cells]
-        steps = set(np.diff(firsts))
-        has_two_names = len(_split(header, ",")) == 2
-        if min(steps, default=1) > 0 and (has_two_names or (len(steps) == 1 and len(cells) > 2)):
-            return ","
-    return " "
-
-
-def _decimal_mark(path: FilePath, cells: list[str]) -> str:
-    with_comma = [cell for cell in cells if "," in cell]
-    if not with_comma or any(cell.rfind(".") > cell.rfind(",") for cell in with_comma):
-        return "."
-    if all(_THOUSANDS.fullmatch(cell) for cell in with_comma):
-        raise InputError(
-            f"{path}: the comma in {with_comma[0]} could mark decimals or thousands. "
-            "Save the file with decimal points and no thousands marks."
-        )
-    return ","
-
-
-def _number(path: FilePath, line: int, cell: str, decimal_mark: str) -> float:
-    if cell.lower() in _MISSING:
-        return np.nan
-    if decimal_mark == ",":
-        digits = re.sub(r"\.(?=\d{3}\b.*,)|[' ]", "", cell).replace(",", ".")
-    else:
-        digits = re.sub(r"(?<=\d)[,' ](?=\d{3}\b)", "", cell)
-    try:
-        return float(digits.lower().replace("d", "e"))
-    except ValueError:
-        raise InputError(
-            f"{path}, line {line}: {cell!r} is not a number. Correct it, or start the line with #."
-        ) from None
+    return unicodedata.normalize("NFKC", text).replace("\N{MINUS SIGN}", "-").replace("\x1a", "")
 
 
 def read_numbers(path: FilePath) -> Table:
-    """Columns of numbers, under any title, comments and header. Text columns are NaN."""
-    preamble, rows = _numbered_lines(path)
-    header = preamble[-1].strip().lstrip("#%/ ") if preamble else ""
-    separator = _separator(header, [line for _, line in rows])
-    cells = [_split(line, separator) for _, line in rows]
-    for (number, _), row in zip(rows, cells, strict=True):
-        if len(row) != len(cells[0]):
-            raise InputError(
-                f"{path}, line {number}: {len(row)} values, where line {rows[0][0]} has"
-                f" {len(cells[0])}. Complete the line, or start it with #."
+    """Columns of numbers, under any title, comments and header."""
+    import pandas as pd
+
+    rows = _read_rows(path)
+    separator = _separator(rows)
+    lines = rows.lines
+    if separator == " ":
+        lines = [line.replace("\t", " ").strip() for line in lines]
+    _refuse_ragged(rows, lines, separator)
+    sample = [_split(line, separator) for line in rows.sample]
+    _refuse_numeric_header(rows, sample)
+    decimal = _decimal_mark(path, sample)
+    frame = pd.read_csv(
+        io.StringIO("\n".join(lines)),
+        sep=separator,
+        decimal=decimal,
+        header=None,
+        skipinitialspace=True,
+        low_memory=False,
+    )
+    faults = {}
+    for column, cells in frame.select_dtypes(exclude="number").items():
+        numbers = {cell: _number(str(cell), decimal) for cell in cells.dropna().unique()}
+        frame[column] = cells.map(numbers)
+        spoilt = [cell for cell, number in numbers.items() if number is None]
+        if spoilt and any(_NUMBER_LIKE.match(str(cell)) for cell in numbers):
+            faults[column] = (
+                f"{rows.place((cells == spoilt[0]).argmax())}: {spoilt[0]!r} is not a number like"
+                f" -12{decimal}5. Correct it, or start the line with #."
             )
-    width = len(cells[0])
-    numeric = [
-        column for column in range(width) if any(_NUMBER_LIKE.match(row[column]) for row in cells)
-    ]
-    mark = _decimal_mark(path, [row[column] for row in cells for column in numeric])
-    values = np.full((len(rows), width), np.nan)
-    values[:, numeric] = [
-        [_number(path, number, row[column], mark) for column in numeric]
-        for (number, _), row in zip(rows, cells, strict=True)
-    ]
-    names = [header.strip('",;')] if width == 1 and header else _split(header, separator)
-    names += [""] * (width - len(names) if separator != " " and len(names) > 1 else 0)
-    return Table(names if len(names) == width else [], values)
+    return Table(_names(rows, separator, frame.shape[1]), frame.to_numpy(np.float64), faults)
 
 
 def read_column(path: FilePath) -> NDArray[np.float64]:
     """One number per row, beside text or a row counter at most."""
     table = read_numbers(path)
-    values = table.values[:, table.measured]
-    if values.shape[1] != 1:
+    columns = [table.column(index) for index in table.measured]
+    if len(columns) != 1:
+        raise InputError(f"{path} has {len(columns)} columns of values. Give one value per line.")
+    is_finite = np.isfinite(columns[0])
+    if not is_finite.all():
         raise InputError(
-            f"{path} has {values.shape[1]} columns of values. Give one value per line."
+            f"{path}: value {is_finite.argmin() + 1} is missing or not finite. Correct it."
         )
-    if not np.isfinite(values).all():
-        raise InputError(
-            f"{path}: value {np.isfinite(values).argmin() + 1} is missing or not finite."
-            " Correct it."
-        )
-    return values[:, 0]
+    return columns[0]
 
 
 def read_index_rows(path: FilePath) -> list[list[int]]:
     """The whole numbers on each line, whatever separates them."""
-    rows = []
-    for number, line in _numbered_lines(path)[1]:
-        cells = re.findall(r"[^\s,;|\"\[\]]+", line)
-        wrong = [
-            cell
-            for cell in cells
-            if not re.fullmatch(r"[-+]?\d+(\.\d*)?([eE]\+?\d+)?", cell) or float(cell) % 1
-        ]
-        if wrong:
+    rows = _read_rows(path)
+    words = [_WORD.findall(line) for line in rows.lines]
+    for row, line in enumerate(words):
+        if wrong := next(filterfalse(_is_index, line), None):
             raise InputError(
-                f"{path}, line {number}: {wrong[0]!r} is not an atom index. Give whole numbers."
+                f"{rows.place(row)}: {wrong!r} is not an atom index. Give whole numbers only, and"
+                " start any other line with #."
             )
-        rows.append([int(float(cell)) for cell in cells])
-    return rows
+    return [[int(float(word)) for word in line] for line in words]
+
+
+def _is_index(word: str) -> bool:
+    return bool(re.fullmatch(r"[-+]?\d+(\.\d*)?([eE]\+?\d+)?", word)) and float(word).is_integer()
+
+
+def _read_rows(path: FilePath) -> _Rows:
+    lines = read_text(path).split("\n")
+    kept = {
+        number: _TRAILING_COMMENT.sub("", line) if "#" in line else line
+        for number, line in enumerate(lines, 1)
+        if not _NO_ROW.match(line)
+    }
+    last = next(reversed(kept.values()), "")
+    starts = (
+        number for number, line in kept.items() if _is_row(line, kept.get(number + 1, ""), last)
+    )
+    start = next(starts, None)
+    if start is None:
+        raise InputError(f"{path} has no row of numbers. Give one row per line, numbers only.")
+    titles = {kept.pop(number) for number in range(start) if number in kept}
+    # Joined files repeat their header.
+    numbers = [number for number, line in kept.items() if line not in titles]
+    return _Rows(path, [kept[number] for number in numbers], numbers, _headers(lines[: start - 1]))
+
+
+def _shape(line: str) -> str:
+    """A letter for each word: n for a number, and t for text."""
+    words = [word for word in _WORD.findall(line) if not _MISSING.fullmatch(word)]
+    return "".join("n" if _NUMBER.fullmatch(word) else "t" for word in words)
+
+
+def _is_row(line: str, below: str, last_row: str) -> bool:
+    """Shaped like the last row, or mostly numbers. A row must not be skipped as a title."""
+    shape, row_shape = _shape(line), _shape(last_row)
+    if len(row_shape) > 1 and "n" in row_shape and row_shape in shape:
+        return True
+    if shape.count("n") != shape.count("t") or not shape:
+        return shape.count("n") >= shape.count("t")
+    # "Run 3" is a title, but "run1,3" may be a row, and so may "best 3" above "5".
+    is_phrase = re.fullmatch(r"[\w :=]+", line) and not below.strip().isdigit()
+    return not is_phrase and ("n" in _shape(below) or line == last_row)
+
+
+def _headers(preamble: list[str]) -> list[str]:
+    """PLUMED's list of fields, the last line above the rows, and the last that is no comment."""
+    lines = [line.rstrip() for line in preamble if _WORD.search(line)]
+    fields = [line.removeprefix("#! FIELDS") for line in lines if line.startswith("#! FIELDS")]
+    plain = [line for line in lines if not _NO_ROW.match(line)]
+    return [line.lstrip("#%/ ") for line in fields[-1:] + lines[-1:] + plain[-1:]]
+
+
+def _split(line: str, separator: str) -> list[str]:
+    if separator == " ":
+        # A unit in brackets belongs to the name before it.
+        cells = re.findall(r'"[^"]*"|\S+(?:\s+[(\[][^\d)\]]*[)\]])?', line)
+    else:
+        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    return [cell.strip('" \t') for cell in cells]
+
+
+def _separator(rows: _Rows) -> str:
+    """Pandas would take decimal commas for separators, so it has to be told."""
+    lines = [re.sub(r'"[^"]*"', '""', line) for line in rows.sample]
+    for separator in ";\t|":
+        if 2 * sum(separator in line for line in lines) > len(lines):
+            return separator
+    words = " ".join(lines).split()
+    if not all(_COMMA_DECIMAL.fullmatch(word) for word in words if "," in word):
+        return ","
+    # "12,5" is two numbers if the header names two, or the first counts the rows.
+    if len(words) == len(lines) and all(re.fullmatch(r"-?\d+,\d+", word) for word in words):
+        steps = np.diff([float(word.partition(",")[0]) for word in words])
+        is_counter = len(steps) > 1 and steps.min() == steps.max() > 0
+        if is_counter or any(re.fullmatch(r"[^,]*,[^\s,][^,]*", line) for line in rows.headers):
+            return ","
+    return " "
+
+
+def _decimal_mark(path: FilePath, sample: list[list[str]]) -> str:
+    cells = [cell for row in sample for cell in row]
+    commas = list(filter(_COMMA_DECIMAL.fullmatch, cells))
+    if len(commas) <= len(list(filter(_POINT_DECIMAL.fullmatch, cells))):
+        return "."
+    if all(map(_MAYBE_THOUSANDS.fullmatch, commas)):
+        raise InputError(
+            f"{path}: the comma in {commas[0]} could mark decimals or thousands. "
+            "Save the file with decimal points and no thousands marks."
+        )
+    return ","
+
+
+def _number(cell: str, decimal: str) -> float | None:
+    """What pandas leaves as text: thousands marks, Fortran's exponents, or no number at all."""
+    if _MISSING.fullmatch(cell.strip()):
+        return np.nan
+    digits = _THOUSANDS_MARK.sub("", cell.translate(_SWAPPED_MARKS) if decimal == "," else cell)
+    try:
+        return float(
+            digits.lower().replace("d", "e") if "." in digits else digits.replace("_", "?")
+        )
+    except ValueError:
+        return None
+
+
+def _names(rows: _Rows, separator: str, width: int) -> list[str]:
+    for header in rows.headers:
+        names = [header.strip('",;')] if width == 1 else _split(header, separator)
+        if separator != " " and len(names) > 1 and not any(names[width:]):
+            names = (names + [""] * width)[:width]
+        if len(names) == width:
+            return names
+    return []
+
+
+def _refuse_ragged(rows: _Rows, lines: list[str], separator: str) -> None:
+    """Pandas would fill a short row silently, and its values may be cut off or shifted."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    if odd := [row for row, line in enumerate(lines) if line.count('"') % 2]:
+        raise InputError(f"{rows.place(odd[0])}: a quotation mark is not closed. Remove it.")
+    widths = np.fromiter(map(len, reader), int)
+    if row := (widths != widths[0]).argmax():
+        raise InputError(
+            f"{rows.place(row)}: {widths[row]} values, where line {rows.numbers[0]} has"
+            f" {widths[0]}. Correct the wrong line, or start it with #."
+        )
+
+
+def _refuse_numeric_header(rows: _Rows, sample: list[list[str]]) -> None:
+    """A first row that is written unlike the others may be a header, a year or a count."""
+    only_counts = all(cell.isdigit() for cell in sample[0] if cell)
+    for top, *below in zip(*sample, strict=False):
+        numbers = list(filter(_NUMBER_LIKE.match, below))
+        is_name = (
+            top[:1].isalpha() and not _MISSING.fullmatch(top) and len(numbers) > len(below) / 2
+        )
+        is_count = only_counts and sum(map(str.isdigit, numbers)) < len(numbers) / 2
+        if is_name or (is_count and top.isdigit() and top not in below):
+            raise InputError(
+                f"{rows.place(0)}: {rows.lines[0].strip()!r} could be a header or a row of values."
+                " Start a header with #, or write values as numbers with decimals, such as 0.0."
+            )
