@@ -101,10 +101,17 @@ def labels_from_files(
 
     kinds = np.full(len(rows), "random" if optimised else "given", "U12")
     if optimised:
-        kinds[optimised[0] : optimised[1] + 1] = "optimised"
-    return LabelledSet(
-        rows,
-        column(values),
-        kinds,
-        column(runs).astype(np.int64) if runs else np.full(len(rows), NO_RUN),
-    )
+        first, last = optimised
+        if not 0 <= first <= last < len(rows):
+            raise InputError(
+                f"`optimised: [{first}, {last}]` is no range of the rows of {mappings}, which count"
+                f" from 0 to {len(rows) - 1}. Give the first optimised row, then the last."
+            )
+        kinds[first : last + 1] = "optimised"
+    run_numbers = column(runs) if runs else np.full(len(rows), NO_RUN)
+    if (is_fraction := run_numbers % 1 != 0).any():
+        raise InputError(
+            f"{runs}: value {is_fraction.argmax() + 1} is {run_numbers[is_fraction][0]}. Give each"
+            f" mapping the whole number of its run, or {NO_RUN} for none."
+        )
+    return LabelledSet(rows, column(values), kinds, run_numbers.astype(np.int64))

@@ -13,6 +13,8 @@ from smapflow.files.mapping_files import read_mappings
 from smapflow.mappings import MappingSpace
 from smapflow.trajectory.topology import first_line
 
+BUILT_IN_NAMES = ("calpha", "backbone", "random", "optimised", "guided", "mobile", "charged")
+
 
 def _universe(protein: Atoms) -> Any:
     _, firsts, residues = np.unique(protein.residues, return_index=True, return_inverse=True)
@@ -100,10 +102,16 @@ def mappings_to_compare(
     mappings = {
         name: atoms for name, atoms in built_in.items() if protein.has_names and len(atoms) > 1
     }
+    owners = dict.fromkeys(BUILT_IN_NAMES, "a built-in mapping")
     for name, selection in own.items():
         rows = select(protein, selection)
-        mappings |= {
-            name if len(rows) == 1 else f"{name}_{number}": atoms
-            for number, atoms in enumerate(rows, 1)
-        }
+        row_names = [name] if len(rows) == 1 else [f"{name}_{row + 1}" for row in range(len(rows))]
+        for claimed in dict.fromkeys([name, *row_names]):
+            if owner := owners.get(claimed.casefold()):
+                raise InputError(
+                    f"Under `compare`, {name!r} needs the name {claimed!r}, which belongs to"
+                    f" {owner}. Choose another name."
+                )
+            owners[claimed.casefold()] = f"the entry {name!r}"
+        mappings.update(zip(row_names, rows, strict=True))
     return mappings
