@@ -163,5 +163,7 @@ def test_bad_mapping_files_are_refused(saved, chignolin, text, message):
 def test_an_index_group_counts_all_atoms_from_one(saved, chignolin):
     protein = chignolin[0]
     group = index_group(np.array([0, 1, 76]), protein)
-    assert group.split() == ["[", "mapping", "]", "1", "5", "138"]
+    uncommented = [line for line in group.splitlines() if not line.startswith(";")]
+    assert uncommented == ["[ mapping ]", "1 5 138"]
+    assert group.partition("]")[2].split() == ["1", "5", "138"]
     assert read_mappings(saved(group, "m.ndx"), protein).tolist() == [[0, 1, 76]]
