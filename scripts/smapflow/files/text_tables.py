@@ -21,6 +21,7 @@ _SPREADSHEET_ERROR = r"#(n/a|value!|div/0!|num!|ref!|name\?)"
 _MISSING = re.compile(rf"|-+|na|n/a|nan|null|none|{_SPREADSHEET_ERROR}", re.IGNORECASE)
 _NO_ROW = re.compile(rf'[\s,;|"]*+($|(?!{_SPREADSHEET_ERROR})[#@%]|//|```)', re.IGNORECASE)
 _TRAILING_COMMENT = re.compile(rf"(\s+(?!{_SPREADSHEET_ERROR})#|#\s).*", re.IGNORECASE)
+_SUMMARY = re.compile(r'[\s"]*(total|sum|mean|average|avg)\b', re.IGNORECASE)
 _WORD = re.compile(r'[^\s,;|"\[\]]+')
 _NUMBER = re.compile(r"[-+]?(\d+(e[-+]?\d+)?|inf|infinity)|\W*\d*\.\d.*", re.IGNORECASE)
 _NUMBER_LIKE = re.compile(r"\W*\d(?!\d*[:/-]\d)")  # even if spoilt, but no clock or date
@@ -43,7 +44,7 @@ class Table:
     def measured(self) -> list[int]:
         """The columns of numbers, less a first one that only counts rows or time."""
         filled = ~np.isnan(self.values)
-        steps = np.diff(self.values[filled[:, 0], 0])
+        steps = np.diff(self.values[np.isfinite(self.values[:, 0]), 0])
         is_counter = self.values.shape[1] > 1 and filled[:, 0].any() and (steps > 0).all()
         columns = {*np.flatnonzero(filled.any(axis=0)).tolist(), *self.faults}
         return sorted(columns - {0} if is_counter else columns)
@@ -92,9 +93,9 @@ def read_numbers(path: FilePath) -> Table:
     lines = rows.lines
     if separator == " ":
         lines = [line.replace("\t", " ").strip() for line in lines]
-    _refuse_ragged(rows, lines, separator)
+    _refuse_broken_rows(rows, lines, separator)
     sample = [_split(line, separator) for line in rows.sample]
-    _refuse_numeric_header(rows, sample)
+    _refuse_doubtful_first_row(rows, sample)
     decimal = _decimal_mark(path, sample)
     frame = pd.read_csv(
         io.StringIO("\n".join(lines)),
@@ -177,13 +178,15 @@ def _shape(line: str) -> str:
 def _is_row(line: str, below: str, last_row: str) -> bool:
     """Shaped like the last row, or mostly numbers. A row must not be skipped as a title."""
     shape, row_shape = _shape(line), _shape(last_row)
-    if len(row_shape) > 1 and "n" in row_shape and row_shape in shape:
+    if row_shape.count("n") > 1 and (shape.startswith(row_shape) or shape.endswith(row_shape)):
         return True
-    if shape.count("n") != shape.count("t") or not shape:
-        return shape.count("n") >= shape.count("t")
+    same_marks = all((mark in line) == (mark in last_row) for mark in ",;\t")
+    if "t" not in shape or ("n" in shape and shape == row_shape and same_marks):
+        return True
     # "Run 3" is a title, but "run1,3" may be a row, and so may "best 3" above "5".
-    is_phrase = re.fullmatch(r"[\w :=]+", line) and not below.strip().isdigit()
-    return not is_phrase and ("n" in _shape(below) or line == last_row)
+    is_phrase = re.search(r"[^\d,;] \d", line) and not re.search(r"[,.]\d", line)
+    is_title = set(_shape(below)) == {"t"} or (is_phrase and not below.strip().isdigit())
+    return shape.count("n") >= shape.count("t") + bool(is_title)
 
 
 def _headers(preamble: list[str]) -> list[str]:
@@ -257,11 +260,16 @@ def _names(rows: _Rows, separator: str, width: int) -> list[str]:
     return []
 
 
-def _refuse_ragged(rows: _Rows, lines: list[str], separator: str) -> None:
+def _refuse_broken_rows(rows: _Rows, lines: list[str], separator: str) -> None:
     """Pandas would fill a short row silently, and its values may be cut off or shifted."""
+    quoted = re.compile(f'(^|[{separator}]) *("[^"]*")+')
+    if stray := [
+        row for row, line in enumerate(lines) if '"' in line and '"' in quoted.sub("", line)
+    ]:
+        raise InputError(f"{rows.place(stray[0])}: a quotation mark is out of place. Remove it.")
+    if sums := [row for row in range(len(lines))[-5:] if _SUMMARY.match(lines[row])]:
+        raise InputError(f"{rows.place(sums[0])} sums up the other rows. Start it with #.")
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    if odd := [row for row, line in enumerate(lines) if line.count('"') % 2]:
-        raise InputError(f"{rows.place(odd[0])}: a quotation mark is not closed. Remove it.")
     widths = np.fromiter(map(len, reader), int)
     if row := (widths != widths[0]).argmax():
         raise InputError(
@@ -270,14 +278,12 @@ def _refuse_ragged(rows: _Rows, lines: list[str], separator: str) -> None:
         )
 
 
-def _refuse_numeric_header(rows: _Rows, sample: list[list[str]]) -> None:
+def _refuse_doubtful_first_row(rows: _Rows, sample: list[list[str]]) -> None:
     """A first row that is written unlike the others may be a header, a year or a count."""
-    only_counts = all(cell.isdigit() for cell in sample[0] if cell)
+    only_counts = all(cell.isdigit() for cell in filter(_NUMBER_LIKE.match, sample[0]))
     for top, *below in zip(*sample, strict=False):
         numbers = list(filter(_NUMBER_LIKE.match, below))
-        is_name = (
-            top[:1].isalpha() and not _MISSING.fullmatch(top) and len(numbers) > len(below) / 2
-        )
+        is_name = top[:1].isalpha() and "t" in _shape(top) and len(numbers) > len(below) / 2
         is_count = only_counts and sum(map(str.isdigit, numbers)) < len(numbers) / 2
         if is_name or (is_count and top.isdigit() and top not in below):
             raise InputError(
