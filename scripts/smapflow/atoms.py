@@ -92,3 +92,22 @@ class Atoms:
             f"ATOM  {(atom + 1) % 100_000:5d} {padded:<4.4} {residue}   "
             f"{x:8.3f}{y:8.3f}{z:8.3f}  1.00{b_factor:6.2f}          {element.upper():>2}"
         )
+
+
+def unnamed_atoms(
+    positions: NDArray[np.float32], names: NDArray[np.str_], is_hydrogen: NDArray[np.bool_]
+) -> Atoms:
+    """Bare coordinates: one residue without bonds, whose `names` are mere labels."""
+    count = len(positions)
+    return Atoms(
+        names=names,
+        elements=np.where(is_hydrogen, "H", UNKNOWN_ELEMENT),
+        residues=np.zeros(count, np.int64),
+        residue_names=np.full(count, "UNK"),
+        residue_numbers=np.ones(count, np.int64),
+        insertion_codes=np.full(count, ""),
+        chains=np.full(count, "A"),
+        topology_indices=np.arange(count),
+        positions=positions,
+        bonds=np.empty((0, 2), np.int64),
+    )

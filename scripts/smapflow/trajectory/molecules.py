@@ -1,7 +1,9 @@
 """Telling protein from water and the rest, by chemistry and not by residue names."""
 
+import itertools
 import string
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,34 @@ from smapflow.trajectory.chemistry import VIRTUAL
 from smapflow.trajectory.whole import connected_groups
 
 _CHAIN_LETTERS = np.array(list(string.ascii_uppercase + string.ascii_lowercase + string.digits))
+
+
+def residues_of(
+    labels: list[NDArray[Any]], names: NDArray[np.str_], locations: NDArray[np.str_]
+) -> NDArray[np.int64]:
+    """Each atom's residue, from 0. A new one starts where any of the `labels` changes.
+
+    Neighbours may share all their labels: a gro drops insertion codes, and numbers overflow. They
+    are told apart by their atoms' names, which start over.
+    """
+    starts = np.r_[True, np.any([label[1:] != label[:-1] for label in labels], axis=0)]
+    atoms = list(zip(names.tolist(), locations.tolist(), strict=True))
+    for start, end in itertools.pairwise([*np.flatnonzero(starts).tolist(), len(names)]):
+        if len(set(atoms[start:end])) < end - start:
+            starts[start + np.cumsum([0, *_sizes_of_residues(atoms[start:end])[:-1]])] = True
+    return np.cumsum(starts) - 1
+
+
+def _sizes_of_residues(atoms: list[tuple[str, str]]) -> list[int]:
+    """Amino acids and copies of one molecule are split, but not a ligand with atoms all named C."""
+    residues: list[set[tuple[str, str]]] = [set()]
+    for atom in atoms:
+        if atom in residues[-1]:
+            residues.append(set())
+        residues[-1].add(atom)
+    are_copies = all(residue == residues[0] for residue in residues)
+    are_amino_acids = all(any(name == "CA" for name, _ in residue) for residue in residues)
+    return [len(residue) for residue in residues] if are_copies or are_amino_acids else [len(atoms)]
 
 
 def is_water(system: Atoms) -> NDArray[np.bool_]:
@@ -39,11 +69,15 @@ def numbered(protein: Atoms) -> Atoms:
     for hydrogen, heavy in (protein.bonds.T, protein.bonds.T[::-1]):
         owners[hydrogen[~protein.is_heavy[hydrogen]]] = heavy[~protein.is_heavy[hydrogen]]
     # Alternate locations and late hydrogens split a residue into several stretches of the file.
-    keys = np.array(
-        [protein.residue_label(atom) for atom in np.flatnonzero(protein.is_heavy).tolist()]
-    )
+    heavy = protein.subset(protein.is_heavy)
+    labels: list[NDArray[Any]] = [
+        heavy.chains,
+        heavy.residue_names,
+        heavy.residue_numbers,
+        heavy.insertion_codes,
+    ]
     residues = np.zeros(len(protein), np.int64)
-    residues[protein.is_heavy] = np.concatenate([[0], np.cumsum(keys[1:] != keys[:-1])])
+    residues[protein.is_heavy] = residues_of(labels, heavy.names, np.full(len(heavy), ""))
     residues = residues[owners]
 
     chains = protein.chains

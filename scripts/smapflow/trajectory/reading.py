@@ -1,21 +1,31 @@
-"""Streaming the frames of one trajectory file."""
+"""Streaming the frames of one trajectory, and telling whether they are all there."""
 
-import tempfile
+import itertools
+import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import Any, NamedTuple
+from contextlib import AbstractContextManager
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-from MDAnalysis.coordinates.core import get_reader_for
 from numpy.typing import NDArray
 
 from smapflow.errors import InputError
-from smapflow.trajectory.topology import first_line, periodic_box
+from smapflow.trajectory.clock import same_time
+from smapflow.trajectory.streams import Snapshot, Stream, open_stream
+from smapflow.trajectory.structure import periodic_box
 
 # NetCDF fills missing values with about 1e37.
 LONGEST_TIME = 1e30
-_MDANALYSIS_ENDINGS = {".netcdf": ".nc", ".ncrst": ".nc", ".cdf": ".nc"}
+# CHARMM's unit of time in ps, in which a dcd gives its step.
+AKMA_TIME = 0.04888821
+
+
+class Source(NamedTuple):
+    """A trajectory file, or frames in memory, which can be read more than once."""
+
+    name: str
+    open: Callable[[], AbstractContextManager[Stream]]
 
 
 class RawFrame(NamedTuple):
@@ -26,89 +36,78 @@ class RawFrame(NamedTuple):
     positions: NDArray[np.float32]
     box: NDArray[np.float32] | None
     stamp: float
+    step: float
 
 
-def read_frames(
-    path: str,
-    topology_atoms: int,
-    note: Callable[[str], None],
-    atoms: NDArray[np.int64] | None = None,
-) -> Iterator[RawFrame]:
-    """The frames of the file, with the given `atoms` or all."""
-    with _opened(path, topology_atoms) as reader:
-        read = 0
-        for step in _steps(reader):
-            if step.has_positions:  # a trr may hold frames of velocities alone
-                positions = (
-                    step.positions.copy() if atoms is None else step.positions.take(atoms, axis=0)
-                )
-                stamp = float(step.data.get("time", np.nan))
-                yield RawFrame(
-                    path,
-                    read,
-                    positions,
-                    periodic_box(step.dimensions),
-                    stamp if abs(stamp) < LONGEST_TIME else np.nan,
-                )
-            read += 1
-        if read < max(len(reader) - 1, 1):
-            raise InputError(
-                f"{path} is damaged at frame {read} of {len(reader)}. Copy it again, or cut it"
-                " before that frame."
-            )
-        if read < len(reader) or _has_leftover(reader):
-            note(f"{path} ends in a cut-off frame, which was left out after {read} whole ones.")
+def file_source(path: str, topology_atoms: int) -> Source:
+    return Source(str(path), partial(open_stream, path, topology_atoms))
 
 
 def count_frames(path: str, topology_atoms: int) -> int:
-    with _opened(path, topology_atoms) as reader:
-        return len(reader)
+    with open_stream(path, topology_atoms) as stream:
+        return stream.length
 
 
-@contextmanager
-def _opened(path: str, topology_atoms: int) -> Iterator[Any]:
-    # Through a link, because readers write offset and lock files beside the path they are given.
-    with tempfile.TemporaryDirectory() as folder:
-        ending = "".join(
-            Path(path).suffixes[-2 if path.endswith((".gz", ".bz2")) else -1 :]
-        ).lower()
-        link = Path(folder) / f"frames{_MDANALYSIS_ENDINGS.get(ending, ending)}"
-        link.symlink_to(Path(path).resolve())
-        try:
-            kind = get_reader_for(str(link))
-            # Amber's text format alone does not say how many atoms it holds.
-            reader = kind(
-                str(link), **({"n_atoms": topology_atoms} if "MDCRD" in kind.format else {})
+def first_frames(source: Source, most: int) -> tuple[list[RawFrame], int]:
+    """Up to `most` frames with all their atoms, and the number that the source holds."""
+    with source.open() as stream:
+        frames = _frames(source.name, stream, lambda _: None, None)
+        return list(itertools.islice(frames, most)), stream.length
+
+
+def read_frames(
+    source: Source, note: Callable[[str], None], atoms: NDArray[np.int64]
+) -> Iterator[RawFrame]:
+    with source.open() as stream:
+        yield from _frames(source.name, stream, note, atoms)
+
+
+def has_made_up_stamps(frames: list[RawFrame]) -> bool:
+    """Whether a source's first stamps are what a writer puts when it knows no time.
+
+    That is one unit of time per step, which is far more than an integrator can take.
+    """
+    if len(frames) < 2:
+        return False
+    first, second = frames[:2]
+    interval, steps = second.stamp - first.stamp, second.step - first.step
+    if math.isnan(steps):
+        # Only its start tells a count of frames from a run that saves one every ps.
+        return (first.stamp, interval) == (0, 1) or math.isclose(interval, AKMA_TIME, rel_tol=1e-4)
+    error = min(abs(interval - max(steps, 1) * unit) for unit in (1, AKMA_TIME))
+    return error < same_time(second.stamp) / 10
+
+
+def _frames(
+    name: str, stream: Stream, note: Callable[[str], None], atoms: NDArray[np.int64] | None
+) -> Iterator[RawFrame]:
+    read = placed = 0
+    for positions, box, stamp, step in _until_broken(stream):
+        if positions is not None:
+            yield RawFrame(
+                name,
+                read,
+                positions.copy() if atoms is None else positions.take(atoms, axis=0),
+                periodic_box(box),
+                stamp if abs(stamp) < LONGEST_TIME else math.nan,
+                step,
             )
-        except Exception as error:  # the readers raise every kind
-            raise InputError(
-                f"{path} cannot be read as a trajectory"
-                f" ({first_line(error).replace(str(link), path)}). It may be empty or cut off. Give"
-                " a complete xtc, trr, dcd, nc, pdb or xyz file, with that ending."
-            ) from None
-        with reader:
-            yield reader
+            placed += 1
+        read += 1
+    if read < max(stream.length - 1, 1):
+        raise InputError(
+            f"{name} is damaged at frame {read} of {stream.length}. Copy it again, or cut it"
+            " before that frame."
+        )
+    if not placed:
+        raise InputError(f"{name} holds no coordinates. Give a trajectory that does.")
+    if read < stream.length or stream.has_leftover():
+        note(f"{name} ends in a cut-off frame, which was left out after {read} whole ones.")
 
 
-def _steps(reader: Any) -> Iterator[Any]:
+def _until_broken(stream: Stream) -> Iterator[Snapshot]:
     """Frames until the end or the first that is broken. The caller counts them."""
     try:
-        yield from reader
+        yield from stream.snapshots
     except (OSError, EOFError, ValueError, IndexError):
         return
-
-
-def _has_leftover(reader: Any) -> bool:
-    """Whether the file goes on after the last frame that the reader counted."""
-    path = Path(reader.filename)
-    size = path.stat().st_size
-    if reader.format in ("XTC", "TRR"):
-        reader[len(reader) - 1]
-        return bool(reader._xdr._bytes_tell() < size)
-    if reader.format == "DCD":
-        file = reader._file
-        return bool((size - file._header_size - file._firstframesize) % file._framesize)
-    if reader.format == "XYZ" and path.suffix == ".xyz":
-        reader[len(reader) - 1]
-        return bool(reader.xyzfile.read().strip())
-    return False

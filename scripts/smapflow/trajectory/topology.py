@@ -1,28 +1,26 @@
-"""Reading a topology file, and finding the protein in it."""
+"""Reading a topology, and finding the protein in it."""
 
-import os
-import re
-import shutil
-import string
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
 
-import MDAnalysis
 import numpy as np
 from MDAnalysis.lib.distances import capped_distance
 from numpy.typing import NDArray
 
-from smapflow.atoms import UNKNOWN_ELEMENT, Atoms
+from smapflow.atoms import Atoms
 from smapflow.errors import InputError
 from smapflow.files.storage import FilePath
-from smapflow.trajectory.chemistry import COVALENT_RADII, VIRTUAL, bonds_from_distances, element_of
+from smapflow.trajectory.bonds import Sample, bonds_borne_out, bonds_of_structure, missing_from
+from smapflow.trajectory.chemistry import COVALENT_RADII, VIRTUAL
+from smapflow.trajectory.formats import first_line as first_line
+from smapflow.trajectory.gromacs import included_files as included_files
 from smapflow.trajectory.molecules import is_protein, is_water, numbered
+from smapflow.trajectory.structure import Structure, structure_of
+from smapflow.trajectory.universes import open_universe
 
 SALT = ("Na", "K", "Cl")
 CONTACT_DISTANCE = 3.5  # Å
-_INCLUDE = re.compile(rb'^\s*#include\s+["<](.+?)[">]', re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -34,6 +32,7 @@ class Topology:
     protein: Atoms
     box: NDArray[np.float32] | None
     has_positions: bool
+    has_all_bonds: bool
 
     @property
     def _is_protein_residue(self) -> NDArray[np.bool_]:
@@ -78,35 +77,43 @@ class Topology:
         names = (f"{system.residue_names[a]} {system.residue_numbers[a]}" for a in touching)
         return list(dict.fromkeys(names))
 
+    def as_simulated(self, atoms: NDArray[np.bool_], samples: Sequence[Sample]) -> "Topology":
+        """With those of the protein's `atoms` that frames hold, bonded as in these `samples`."""
+        protein = self.protein.subset(atoms)
+        if not protein.has_names:
+            return replace(self, protein=protein)
+        bonds = bonds_borne_out(protein, samples, self.has_all_bonds)
+        # Residues, chains and what is attached all follow from the bonds, so they are found anew.
+        solute = replace(self.system.subset(protein.topology_indices), bonds=bonds)
+        return replace(self, protein=_protein_among(solute, self.path))
+
+    def bonds_not_in(self, other: "Topology") -> list[str]:
+        """The protein's bonds between heavy atoms that the `other` lacks, in words."""
+        own, others = (
+            heavy.topology_indices[heavy.bonds]
+            for heavy in (each.protein.subset(each.protein.is_heavy) for each in (self, other))
+        )
+        atoms = np.searchsorted(self.protein.topology_indices, missing_from(others, own))
+        return [" to ".join(map(self.protein.label, bond)) for bond in atoms]
+
 
 def read_topology(path: FilePath) -> Topology:
-    universe = _open(path)
-    has_positions = getattr(universe, "_trajectory", None) is not None
-    box = periodic_box(universe.dimensions) if has_positions else None
-    if not hasattr(universe.atoms, "resnames"):
-        system = _bare_atoms(universe)
-        return Topology(str(path), system, system.subset(system.is_heavy), None, True)
+    return topology_of(structure_of(open_universe(path), str(path)), str(path))
 
-    system = _all_atoms(universe, has_positions)
+
+def topology_of(structure: Structure, name: str) -> Topology:
+    system = structure.atoms
+    if not structure.has_residues:
+        beads = system.subset(system.is_heavy & structure.is_chosen)
+        return Topology(name, system, beads, None, True, False)
     organic = np.isin(system.elements, list(COVALENT_RADII)) & ~is_water(system)
-    solute = system.subset(organic & _is_chosen_location(universe, system))
-    if has_positions and len(solute):
-        bonds = bonds_from_distances(
-            solute.names, solute.elements, solute.residues, solute.positions, box
-        )
-        solute = replace(solute, bonds=bonds)
-    protein = solute.subset(is_protein(solute))
-    if not len(protein):
-        raise InputError(
-            f"{path} holds no protein: no bonded residues with atoms named N, CA and C. "
-            "Give an atomistic topology, or an .xyz file for S_map alone."
-        )
-    return Topology(str(path), system, numbered(protein), box, has_positions)
-
-
-def periodic_box(dimensions: NDArray[np.float32] | None) -> NDArray[np.float32] | None:
-    """None for the zero or unit cells that stand for no box."""
-    return None if dimensions is None or not (dimensions[:3] > 6).all() else dimensions
+    solute = system.subset(organic & structure.is_chosen)
+    if len(solute) and not structure.has_all_bonds:
+        solute = replace(solute, bonds=bonds_of_structure(solute, structure.box))
+    protein = _protein_among(solute, name)
+    return Topology(
+        name, system, protein, structure.box, structure.has_positions, structure.has_all_bonds
+    )
 
 
 def is_amber_topology(path: FilePath) -> bool:
@@ -114,97 +121,11 @@ def is_amber_topology(path: FilePath) -> bool:
         return file.read(8) == b"%VERSION"
 
 
-def included_files(path: FilePath) -> list[str]:
-    """The files that a GROMACS top includes, at any depth and under any `#ifdef`, if they exist."""
-    files = [Path(path)] if Path(path).suffix.lower() in (".top", ".itp") else []
-    for file in files:  # which grows
-        for name in map(os.fsdecode, _INCLUDE.findall(file.read_bytes())):
-            folders = file.parent, files[0].parent, _gromacs_library()
-            found = [(folder / name).resolve() for folder in folders if (folder / name).is_file()]
-            files += [each for each in found[:1] if each not in files]
-    return [str(file) for file in files[1:]]
-
-
-def _gromacs_library() -> Path:
-    """Where the installed GROMACS keeps its force fields."""
-    installation = Path(shutil.which("gmx") or "/usr/local/gromacs/bin/gmx").parents[1]
-    return Path(os.environ.get("GMXDATA", installation / "share" / "gromacs")) / "top"
-
-
-def _open(path: FilePath) -> Any:
-    is_gromacs_top = Path(path).suffix == ".top" and not is_amber_topology(path)
-    try:
-        return MDAnalysis.Universe(
-            str(path), topology_format="ITP" if is_gromacs_top else None, to_guess=()
-        )
-    except Exception as error:  # the parsers raise every kind
+def _protein_among(solute: Atoms, name: str) -> Atoms:
+    protein = solute.subset(is_protein(solute))
+    if not len(protein):
         raise InputError(
-            f"{path} cannot be read as a topology ({first_line(error)}). "
-            "Give a complete pdb, gro, tpr, parm7, psf or xyz file, with that ending."
-        ) from None
-
-
-def first_line(error: Exception) -> str:
-    """A library's whole reason, on one line."""
-    return " ".join(str(error).split()) or type(error).__name__
-
-
-def _bare_atoms(universe: Any) -> Atoms:
-    names = universe.atoms.names.astype(str)
-    count, is_hydrogen = len(names), [name.lstrip(string.digits)[:1] == "H" for name in names]
-    return Atoms(
-        names=names,
-        elements=np.where(is_hydrogen, "H", UNKNOWN_ELEMENT),
-        residues=np.zeros(count, np.int64),
-        residue_names=np.full(count, "UNK"),
-        residue_numbers=np.ones(count, np.int64),
-        insertion_codes=np.full(count, ""),
-        chains=np.full(count, "A"),
-        topology_indices=np.arange(count),
-        positions=universe.atoms.positions,
-        bonds=np.empty((0, 2), np.int64),
-    )
-
-
-def _all_atoms(universe: Any, has_positions: bool) -> Atoms:
-    atoms = universe.atoms
-
-    def text(attribute: str) -> NDArray[np.str_]:
-        return np.asarray(getattr(atoms, attribute, np.full(len(atoms), ""))).astype(str)
-
-    chains = text("chainIDs") if text("chainIDs").any() else text("segids")
-    starts = (np.diff(atoms.resindices) != 0) | (chains[1:] != chains[:-1])
-    residues = np.concatenate([[0], np.cumsum(starts)])
-    is_alone = (np.bincount(residues)[residues] == 1).tolist()
-    kinds = list(zip(text("names").tolist(), text("elements").tolist(), is_alone, strict=True))
-    elements = {kind: element_of(*kind) for kind in set(kinds)}
-    has_bonds = not has_positions and hasattr(universe, "bonds")
-    bonds = universe.bonds.indices.astype(np.int64) if has_bonds else np.empty((0, 2), np.int64)
-    symbols = np.array([elements[kind] for kind in kinds])
-    return Atoms(
-        names=text("names"),
-        elements=symbols,
-        residues=residues,
-        residue_names=text("resnames"),
-        residue_numbers=atoms.resids.astype(np.int64),
-        insertion_codes=text("icodes"),
-        chains=chains,
-        topology_indices=np.arange(len(atoms)),
-        positions=atoms.positions if has_positions else np.zeros((len(atoms), 3), np.float32),
-        bonds=bonds[(symbols[bonds] != "H").any(axis=1)],
-    )
-
-
-def _is_chosen_location(universe: Any, system: Atoms) -> NDArray[np.bool_]:
-    """Of a residue's alternate locations, the most occupied."""
-    locations = np.asarray(getattr(universe.atoms, "altLocs", np.full(len(system), ""))).astype(str)
-    places = {
-        atom: (system.chains[atom], system.residue_numbers[atom], system.insertion_codes[atom])
-        for atom in np.flatnonzero(locations != "")
-    }
-    chosen: dict[tuple[str, int, str], str] = {}
-    for atom in sorted(places, key=lambda atom: -universe.atoms[atom].occupancy):
-        chosen.setdefault(places[atom], locations[atom])
-    keep = np.ones(len(system), bool)
-    keep[list(places)] = [locations[atom] == chosen[place] for atom, place in places.items()]
-    return keep
+            f"{name} holds no protein: no bonded residues with atoms named N, CA and C. "
+            "Give an atomistic topology, or an .xyz file for S_map alone."
+        )
+    return numbered(protein)

@@ -1,0 +1,60 @@
+"""What MDAnalysis needs help with in the topologies of GROMACS."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import Any
+
+import MDAnalysis
+from MDAnalysis.lib.mdamath import triclinic_box
+from MDAnalysis.topology.tpr import setting, utils
+
+from smapflow.files.storage import FilePath
+from smapflow.trajectory.formats import stated_ending, unpacked
+from smapflow.units import NM_PER_ANGSTROM
+
+_INCLUDE = re.compile(rb'^\s*#include\s+["<](.+?)[">]', re.MULTILINE)
+# The tpr version of GROMACS 2026. MDAnalysis 2.11 reads it by adding it to this list, no more.
+_TPR_2026 = 138
+if _TPR_2026 not in setting.SUPPORTED_VERSIONS:
+    setting.SUPPORTED_VERSIONS = (*setting.SUPPORTED_VERSIONS, _TPR_2026)
+
+
+def included_files(path: FilePath) -> list[str]:
+    """The files that a GROMACS top includes, at any depth and under any `#ifdef`, if they exist."""
+    files = [Path(path)] if stated_ending(path) in (".top", ".itp") else []
+    for file in files:  # which grows
+        with unpacked(file) as plain:
+            names = _INCLUDE.findall(plain.read_bytes())
+        for name in map(os.fsdecode, names):
+            folders = file.parent, files[0].parent, _library()
+            found = [(folder / name).resolve() for folder in folders if (folder / name).is_file()]
+            files += [each for each in found[:1] if each not in files]
+    return [str(file) for file in files[1:]]
+
+
+def read_top(path: FilePath) -> Any:
+    return MDAnalysis.Universe(
+        str(path), topology_format="ITP", include_dir=str(_library()), to_guess=()
+    )
+
+
+def read_tpr(path: Path) -> Any:
+    """With positions in Å and a box, which MDAnalysis 2.10 leaves in nm and out."""
+    universe = MDAnalysis.Universe(str(path), convert_units=False, to_guess=())
+    universe.atoms.positions /= NM_PER_ANGSTROM
+    data = utils.TPXUnpacker(path.read_bytes())
+    header = utils.read_tpxheader(data)
+    if header.fver >= setting.tpxv_AddSizeField and header.fgen >= 27:
+        data = utils.TPXUnpacker2020.from_unpacker(data)
+    if header.bBox:
+        box = triclinic_box(*utils.extract_box_info(data, header.fver).size)
+        universe.dimensions = [*box[:3] / NM_PER_ANGSTROM, *box[3:]]
+    return universe
+
+
+def _library() -> Path:
+    """Where the installed GROMACS keeps its force fields."""
+    installation = Path(shutil.which("gmx") or "/usr/local/gromacs/bin/gmx").parents[1]
+    return Path(os.environ.get("GMXDATA", installation / "share" / "gromacs")) / "top"

@@ -1,0 +1,119 @@
+"""Any topology as an MDAnalysis Universe, whichever library can read it."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import MDAnalysis
+import numpy as np
+from MDAnalysis.lib.mdamath import triclinic_box
+
+from smapflow.files.storage import FilePath
+from smapflow.trajectory import gromacs
+from smapflow.trajectory.formats import refusing, unpacked
+from smapflow.units import NM_PER_ANGSTROM
+
+# Past 9,999 residues or 99,999 atoms OpenMM counts on from A000, where MDAnalysis reads 1 or stops.
+_HEXADECIMAL = re.compile(
+    rb"^((ATOM  |HETATM).{16}[A-F][\dA-F]{3}|CONECT.*[A-F][\dA-F]{4})", re.MULTILINE
+)
+_CHAMBER = re.compile(rb".*\n%FLAG CTITLE")
+
+
+class _Atom(NamedTuple):
+    """The fields are named as MDAnalysis names them."""
+
+    names: str
+    elements: str
+    resnames: str
+    resids: int
+    icodes: str
+    chainIDs: str
+
+
+def open_universe(path: FilePath) -> Any:
+    cure = (
+        "Give a complete pdb, cif, gro, tpr, parm7, psf, h5 or xyz file, with that ending, or a top"
+        " whose includes are beside it or in the GROMACS installation that GMXDATA names."
+    )
+    with refusing(path, "topology", cure), unpacked(path) as plain:
+        match plain.suffix:
+            case ".top":
+                return gromacs.read_top(path)  # in place, among its includes
+            case ".tpr":
+                return gromacs.read_tpr(plain)
+            case ".h5":
+                import mdtraj
+
+                return from_mdtraj(mdtraj.load_frame(str(plain), 0))
+            case ".cif":
+                return _through_openmm("PDBxFile", plain)
+            case ".pdb" if _HEXADECIMAL.search(plain.read_bytes()):
+                return _through_openmm("PDBFile", plain)
+            case ".parm7" if _CHAMBER.match(plain.read_bytes()):
+                return _through_openmm("AmberPrmtopFile", plain)
+        return MDAnalysis.Universe(str(plain), to_guess=())
+
+
+def from_mdtraj(trajectory: Any) -> Any:
+    """The topology of an mdtraj Trajectory, at its first frame."""
+    atoms = [
+        _Atom(
+            atom.name,
+            atom.element.symbol,
+            atom.residue.name,
+            atom.residue.resSeq,
+            "",
+            (atom.residue.chain.chain_id or "").strip(),
+        )
+        for atom in trajectory.topology.atoms
+    ]
+    universe = _universe(atoms, trajectory.topology.bonds)
+    vectors = trajectory[0].unitcell_vectors
+    return _placed(universe, trajectory.xyz[:1], None if vectors is None else vectors[0])
+
+
+def _through_openmm(reader: str, path: Path) -> Any:
+    from openmm import app, unit
+
+    file = getattr(app, reader)(str(path))
+    atoms = [
+        _Atom(
+            atom.name,
+            atom.element.symbol if atom.element else "",
+            atom.residue.name,
+            int(atom.residue.id) if atom.residue.id != "." else atom.residue.index + 1,
+            atom.residue.insertionCode.strip(),
+            atom.residue.chain.id.strip() if hasattr(file, "positions") else "",
+        )
+        for atom in file.topology.atoms()
+    ]
+    universe = _universe(atoms, file.topology.bonds())
+    if not hasattr(file, "positions"):
+        return universe
+    models = range(file.getNumFrames())
+    vectors = file.topology.getPeriodicBoxVectors()
+    return _placed(
+        universe,
+        [file.getPositions(True, model).value_in_unit(unit.nanometer) for model in models],
+        None if vectors is None else vectors.value_in_unit(unit.nanometer),
+    )
+
+
+def _universe(atoms: list[_Atom], bonds: Iterable[Any]) -> Any:
+    """Each atom is its own residue here: residues are told by their labels later."""
+    count = len(atoms)
+    universe = MDAnalysis.Universe.empty(
+        count, count, atom_resindex=np.arange(count), residue_segindex=np.zeros(count, int)
+    )
+    for name, values in zip(_Atom._fields, zip(*atoms, strict=True), strict=True):
+        universe.add_TopologyAttr(name, list(values))
+    universe.add_TopologyAttr("bonds", [(first.index, second.index) for first, second in bonds])
+    return universe
+
+
+def _placed(universe: Any, frames_nm: Any, vectors_nm: Any) -> Any:
+    box = None if vectors_nm is None else triclinic_box(*np.array(vectors_nm) / NM_PER_ANGSTROM)
+    frames = np.asarray(frames_nm) / NM_PER_ANGSTROM
+    return universe.load_new(frames.astype(np.float32), order="fac", dimensions=box)
