@@ -48,6 +48,11 @@ def bonds_borne_out(atoms: Atoms, samples: Sequence[Sample], has_all_bonds: bool
     return candidates[lasts] if _is_same_molecule(atoms, candidates[lasts]) else atoms.bonds
 
 
+def skeleton(atoms: Atoms) -> Bonds:
+    """The bonds within residues and the peptide bonds."""
+    return atoms.bonds[_is_skeleton(atoms, atoms.bonds)]
+
+
 def fits_names(protein: Atoms) -> bool:
     """Whether every residue is in one piece, and most Cα atoms are bonded to their N and C."""
     inner = protein.bonds[~_joins_residues(protein, protein.bonds)]
@@ -65,7 +70,7 @@ def missing_from(others: Bonds, bonds: Bonds) -> Bonds:
 
 def _is_same_molecule(atoms: Atoms, bonds: Bonds) -> bool:
     """Whether no residue or chain falls apart with these `bonds`, and no atom swaps partners."""
-    before, after = (each[_is_skeleton(atoms, each)] for each in (atoms.bonds, bonds))
+    before, after = skeleton(atoms), skeleton(replace(atoms, bonds=bonds))
     lost, gained = missing_from(after, before), missing_from(before, after)
     first, second = connected_groups(len(atoms), after)[lost].T
     return bool((first == second).all()) and not np.isin(lost, gained).any()
@@ -112,7 +117,6 @@ def _is_disulphide(atoms: Atoms, bonds: Bonds) -> NDArray[np.bool_]:
 
 
 def _is_skeleton(atoms: Atoms, bonds: Bonds) -> NDArray[np.bool_]:
-    """Bonds within a residue, and peptide bonds."""
     first, second = bonds.T
     is_peptide = (
         (atoms.residues[second] == atoms.residues[first] + 1)

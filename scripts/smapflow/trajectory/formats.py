@@ -60,7 +60,7 @@ def refusing(path: FilePath, kind: str, cure: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # the readers raise every kind
-        stand_in = re.escape(tempfile.gettempdir()) + r"/tmp\w+/input\.?\w*"
+        stand_in = re.escape(tempfile.gettempdir()) + r"/tmp\w+/\w+\.\w+"
         reason = re.sub(stand_in, lambda _: str(path), first_line(error))
         raise InputError(f"{path} cannot be read as a {kind} ({reason}). {cure}") from None
 

@@ -34,9 +34,18 @@ def included_files(path: FilePath) -> list[str]:
     return [str(file) for file in files[1:]]
 
 
-def read_top(path: FilePath) -> Any:
+def read_top(path: Path, folder: Path) -> Any:
+    """From an `unpacked` top, whose includes stayed behind in `folder`."""
+
+    def redirected(include: re.Match[bytes]) -> bytes:
+        is_local = (folder / os.fsdecode(include[1])).is_file() and not os.path.isabs(include[1])
+        return b'#include "origin/%s"' % include[1] if is_local else include[0]
+
+    path.with_name("origin").symlink_to(folder.resolve())
+    top = path.with_name("redirected.top")
+    top.write_bytes(_INCLUDE.sub(redirected, path.read_bytes()))
     return MDAnalysis.Universe(
-        str(path), topology_format="ITP", include_dir=str(_library()), to_guess=()
+        str(top), topology_format="ITP", include_dir=str(_library()), to_guess=()
     )
 
 

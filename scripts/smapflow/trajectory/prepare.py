@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from smapflow.trajectory.loaded import Simulation, borrowed
 from smapflow.trajectory.matching import Trajectories
 from smapflow.trajectory.reading import file_source
 from smapflow.trajectory.runs import Place, Run, Window
+from smapflow.trajectory.streams import Hints
 from smapflow.trajectory.topology import included_files, read_topology
 from smapflow.trajectory.whole import Unwrapper
 
@@ -174,6 +176,7 @@ def _simulation(
     if not (runs and all(runs)):
         raise InputError(f"{path} comes without trajectories. Give at least one file for each run.")
     read = read_topology(path)
-    sources = [[file_source(part, len(read.system)) for part in parts] for parts in runs]
+    hints = Hints(len(read.system), cache(read.box_angles))
+    sources = [[file_source(part, hints) for part in parts] for parts in runs]
     trajectories = [source.name for parts in sources for source in parts]
     return nullcontext(Simulation(read, sources, [path, *included_files(path), *trajectories]))

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from smapflow.errors import InputError
 from smapflow.trajectory.clock import same_time
-from smapflow.trajectory.streams import Snapshot, Stream, open_stream
+from smapflow.trajectory.streams import Hints, Snapshot, Stream, open_stream
 from smapflow.trajectory.structure import periodic_box
 
 # NetCDF fills missing values with about 1e37.
@@ -39,12 +39,12 @@ class RawFrame(NamedTuple):
     step: float
 
 
-def file_source(path: str, topology_atoms: int) -> Source:
-    return Source(str(path), partial(open_stream, path, topology_atoms))
+def file_source(path: str, hints: Hints) -> Source:
+    return Source(str(path), partial(open_stream, path, hints))
 
 
 def count_frames(path: str, topology_atoms: int) -> int:
-    with open_stream(path, topology_atoms) as stream:
+    with open_stream(path, Hints(topology_atoms)) as stream:
         return stream.length
 
 

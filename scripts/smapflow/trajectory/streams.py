@@ -1,29 +1,23 @@
 """The frames of a trajectory file, from whichever library can read it."""
 
-import io
 import itertools
 import math
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from MDAnalysis.coordinates.core import get_reader_for
-from MDAnalysis.coordinates.GRO import GROReader
 from MDAnalysis.coordinates.H5MD import H5MDReader
-from MDAnalysis.coordinates.PDB import PDBReader
-from MDAnalysis.lib.util import NamedStream
 from numpy.typing import NDArray
 
 from smapflow.trajectory.formats import refusing, unpacked
-from smapflow.trajectory.universes import open_universe
+from smapflow.trajectory.text_frames import gro_frames, gro_timesteps, pdb_frames, pdb_timesteps
+from smapflow.trajectory.universes import from_openmm
 from smapflow.units import NM_PER_ANGSTROM
 
-_GRO_TIME = re.compile(rb"\bt= *(-?\d+\.?\d*(?:e[-+]?\d+)?)")
-_GRO_STEP = re.compile(rb"\bstep= *(\d+)")
-_PDB_ATOM = (b"ATOM  ", b"HETATM")
+_AMBER_NUMBERS_PER_LINE = 10
 _HDF5_FRAMES_AT_ONCE = 16
 
 
@@ -42,8 +36,15 @@ class Stream(NamedTuple):
     has_leftover: Callable[[], bool] = lambda: False  # after the frames that `length` counts
 
 
+class Hints(NamedTuple):
+    """What Amber's text format leaves to the topology."""
+
+    most_atoms: int
+    box_angles: Callable[[], Sequence[float]] = lambda: (90, 90, 90)
+
+
 @contextmanager
-def open_stream(path: str, topology_atoms: int) -> Iterator[Stream]:
+def open_stream(path: str, hints: Hints) -> Iterator[Stream]:
     cure = (
         "It may be empty or cut off. Give a complete xtc, trr, dcd, nc, mdcrd, h5, h5md, gro, pdb,"
         " cif or xyz file, with that ending."
@@ -51,13 +52,13 @@ def open_stream(path: str, topology_atoms: int) -> Iterator[Stream]:
     with ExitStack() as stack:
         with refusing(path, "trajectory", cure):
             plain = stack.enter_context(unpacked(path))
-            stream = stack.enter_context(_opened(plain, topology_atoms))
+            stream = stack.enter_context(_opened(plain, hints))
             if not stream.length:
                 raise EOFError("it has no whole frame")
         yield stream
 
 
-def snapshot_of(timestep: Any, reader: Any) -> Snapshot:
+def snapshot_of(timestep: Any, reader: Any = None) -> Snapshot:
     """From MDAnalysis, whose steps in a dcd count frames."""
     return Snapshot(
         timestep.positions if timestep.has_positions else None,
@@ -80,20 +81,23 @@ def mdtraj_snapshots(trajectory: Any) -> Iterator[Snapshot]:
         )
 
 
-def _opened(path: Path, topology_atoms: int) -> AbstractContextManager[Stream]:
+def _opened(path: Path, hints: Hints) -> AbstractContextManager[Stream]:
     match path.suffix:
         case ".gro":
-            return nullcontext(Stream(sum(1 for _ in _gro_frames(path)), _gro_snapshots(path)))
+            return _text(gro_frames(path), gro_timesteps(path))
         case ".pdb":
-            return nullcontext(Stream(sum(1 for _ in _pdb_frames(path)), _pdb_snapshots(path)))
+            return _text(pdb_frames(path), pdb_timesteps(path))
+        case ".mdcrd" | ".trj" | ".crdbox":
+            return _amber_text(path, hints)
         case ".cif":
-            return _mdanalysis(open_universe(path).trajectory)
+            return _mdanalysis(from_openmm("PDBxFile", path).trajectory)
         case ".h5":
             return _hdf5(path)
-    kind = get_reader_for(str(path))
-    if "MDCRD" in kind.format:
-        return _amber_text(kind(str(path), n_atoms=topology_atoms))
-    return _mdanalysis(kind(str(path)))
+    return _mdanalysis(get_reader_for(str(path))(str(path)))
+
+
+def _text(frames: Iterator[Any], timesteps: Iterator[Any]) -> AbstractContextManager[Stream]:
+    return nullcontext(Stream(sum(1 for _ in frames), map(snapshot_of, timesteps)))
 
 
 @contextmanager
@@ -117,18 +121,38 @@ def _has_leftover(reader: Any) -> bool:
 
 
 @contextmanager
-def _amber_text(reader: Any) -> Iterator[Stream]:
+def _amber_text(path: Path, hints: Hints) -> Iterator[Stream]:
     """Every frame has the same width, so the size tells of a cut, even inside the last number."""
-    path = Path(reader.filename)
+    from mdtraj.formats import MDCRDTrajectoryFile
+
+    atoms, has_box = _amber_contents(path, hints.most_atoms)
+    angles = hints.box_angles() if has_box else ()
+    with MDCRDTrajectoryFile(str(path), atoms, has_box=has_box) as file:
+        start = file._fh.tell()
+        file.read(1)
+        width = file._fh.tell() - start
+        file.seek(0)
+        # The last newline may be missing, and blank lines may follow it.
+        length = (path.stat().st_size + 1 - start) // width
+        with path.open("rb") as text:
+            text.seek(start + length * width)
+            has_leftover = bool(text.read().strip())
+        snapshots = (
+            Snapshot(frames[0], np.array([*sides[0], *angles], np.float32) if has_box else None)
+            for frames, sides in (file.read(1) for _ in range(length))
+        )
+        yield Stream(length, snapshots, lambda: has_leftover)
+
+
+def _amber_contents(path: Path, most_atoms: int) -> tuple[int, bool]:
+    """The number of atoms and whether a box follows them, which only short lines betray."""
+    numbers = 0
     with path.open("rb") as file:
-        start = len(file.readline())
-        lines = list(itertools.islice(file, reader.lines_per_frame + reader.periodic))
-        width, last_newline = sum(map(len, lines)), len(lines[-1]) - len(lines[-1].rstrip())
-        length = (path.stat().st_size + last_newline - start) // width
-        file.seek(start + length * width)
-        has_leftover = bool(file.read().strip())
-    with _mdanalysis(reader) as stream:
-        yield Stream(length, itertools.islice(stream.snapshots, length), lambda: has_leftover)
+        for line in itertools.islice(file, 1, None):
+            numbers += line.count(b".")
+            if numbers >= 3 * most_atoms or line.count(b".") < _AMBER_NUMBERS_PER_LINE:
+                break
+        return min(numbers // 3, most_atoms), file.readline().count(b".") == 3
 
 
 @contextmanager
@@ -158,65 +182,3 @@ def _hdf5_snapshots(file: Any) -> Iterator[Snapshot]:
                 block.coordinates, None, block.time, block.cell_lengths, block.cell_angles
             )
         )
-
-
-# MDAnalysis reads a gro's first frame only, and a pdb's others only after MODEL records. So these
-# files are cut into frames here, and it reads each.
-
-
-def _gro_frames(path: Path) -> Iterator[list[bytes]]:
-    with path.open("rb") as file:
-        file.readline()
-        lines_per_frame = int(file.readline()) + 3
-        file.seek(0)
-        while lines := list(itertools.islice(file, lines_per_frame)):
-            if any(map(bytes.strip, lines)):
-                yield lines
-
-
-def _gro_snapshots(path: Path) -> Iterator[Snapshot]:
-    box_width = 0
-    for lines in _gro_frames(path):
-        is_cut_in_box = not lines[-1].endswith(b"\n") and len(lines[-1]) < box_width
-        if len(lines) < 3 or len(lines) != int(lines[1]) + 3 or is_cut_in_box:
-            return
-        box_width = len(lines[-1].rstrip())
-        timestep = GROReader(_as_file(lines[1:], title="\n")).ts
-        stamp, step = (
-            float(found[1]) if (found := pattern.search(lines[0])) else math.nan
-            for pattern in (_GRO_TIME, _GRO_STEP)
-        )
-        yield Snapshot(timestep.positions, timestep.dimensions, stamp, step)
-
-
-def _pdb_frames(path: Path) -> Iterator[tuple[list[bytes], list[bytes]]]:
-    """The latest CRYST1 record, if any, and the atoms' records. A cut-off frame may have none."""
-    cell: list[bytes] = []
-    atoms: list[bytes] = []
-    is_open = False
-    with path.open("rb") as file:
-        for line in file:
-            if line.startswith(_PDB_ATOM):
-                atoms.append(line)
-            elif line.startswith((b"END", b"MODEL")):
-                if atoms:
-                    yield cell, atoms
-                atoms, is_open = [], line.startswith(b"MODEL")
-            elif line.startswith(b"CRYST1"):
-                cell = [line]
-    if atoms or is_open:
-        yield cell, atoms
-
-
-def _pdb_snapshots(path: Path) -> Iterator[Snapshot]:
-    count, end_of_coordinates = 0, 54
-    for cell, atoms in _pdb_frames(path):
-        count = count or len(atoms)
-        if not atoms or len(atoms) != count or len(atoms[-1]) < end_of_coordinates:
-            return
-        timestep = PDBReader(_as_file(cell + atoms), n_atoms=count).ts
-        yield Snapshot(timestep.positions, timestep.dimensions)
-
-
-def _as_file(lines: list[bytes], title: str = "") -> Any:
-    return NamedStream(io.StringIO(title + b"".join(lines).decode()), "frame")

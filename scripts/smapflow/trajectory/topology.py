@@ -11,13 +11,19 @@ from numpy.typing import NDArray
 from smapflow.atoms import Atoms
 from smapflow.errors import InputError
 from smapflow.files.storage import FilePath
-from smapflow.trajectory.bonds import Sample, bonds_borne_out, bonds_of_structure, missing_from
+from smapflow.trajectory.bonds import (
+    Sample,
+    bonds_borne_out,
+    bonds_of_structure,
+    missing_from,
+    skeleton,
+)
 from smapflow.trajectory.chemistry import COVALENT_RADII, VIRTUAL
 from smapflow.trajectory.formats import first_line as first_line
 from smapflow.trajectory.gromacs import included_files as included_files
 from smapflow.trajectory.molecules import is_protein, is_water, numbered
 from smapflow.trajectory.structure import Structure, structure_of
-from smapflow.trajectory.universes import open_universe
+from smapflow.trajectory.universes import amber_box_angles, open_universe
 
 SALT = ("Na", "K", "Cl")
 CONTACT_DISTANCE = 3.5  # Å
@@ -46,8 +52,21 @@ class Topology:
             "the protein": self.protein.topology_indices,
             "the protein with its virtual sites": np.flatnonzero(self._is_protein_residue),
             "its heavy atoms": self.protein.topology_indices[self.protein.is_heavy],
+            **self._without_attachments(),
             "all but water": np.flatnonzero(solute),
             "all but water and salt": np.flatnonzero(solute & ~np.isin(self.system.elements, SALT)),
+        }
+
+    def _without_attachments(self) -> dict[str, NDArray[np.int64]]:
+        """What distances alone attach to the chains may be a ligand that clashes with them."""
+        if self.has_all_bonds or not self.protein.has_names:
+            return {}
+        chains = self.protein.subset(
+            is_protein(replace(self.protein, bonds=skeleton(self.protein)))
+        )
+        return {
+            "its chains alone": chains.topology_indices,
+            "their heavy atoms": chains.topology_indices[chains.is_heavy],
         }
 
     def left_out(self) -> dict[str, int]:
@@ -77,6 +96,9 @@ class Topology:
         names = (f"{system.residue_names[a]} {system.residue_numbers[a]}" for a in touching)
         return list(dict.fromkeys(names))
 
+    def box_angles(self) -> list[float]:
+        return amber_box_angles(self.path) if self.box is None else list(self.box[3:])
+
     def as_simulated(self, atoms: NDArray[np.bool_], samples: Sequence[Sample]) -> "Topology":
         """With those of the protein's `atoms` that frames hold, bonded as in these `samples`."""
         protein = self.protein.subset(atoms)
@@ -93,7 +115,8 @@ class Topology:
             heavy.topology_indices[heavy.bonds]
             for heavy in (each.protein.subset(each.protein.is_heavy) for each in (self, other))
         )
-        atoms = np.searchsorted(self.protein.topology_indices, missing_from(others, own))
+        touching = own[np.isin(own, other.protein.topology_indices).any(axis=1)]
+        atoms = np.searchsorted(self.protein.topology_indices, missing_from(others, touching))
         return [" to ".join(map(self.protein.label, bond)) for bond in atoms]
 
 

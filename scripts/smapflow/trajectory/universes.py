@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import MDAnalysis
 import numpy as np
 from MDAnalysis.lib.mdamath import triclinic_box
+from MDAnalysis.topology.PDBParser import PDBParser
 
 from smapflow.files.storage import FilePath
 from smapflow.trajectory import gromacs
 from smapflow.trajectory.formats import refusing, unpacked
+from smapflow.trajectory.text_frames import pdb_timesteps
 from smapflow.units import NM_PER_ANGSTROM
 
 # Past 9,999 residues or 99,999 atoms OpenMM counts on from A000, where MDAnalysis reads 1 or stops.
@@ -40,7 +42,7 @@ def open_universe(path: FilePath) -> Any:
     with refusing(path, "topology", cure), unpacked(path) as plain:
         match plain.suffix:
             case ".top":
-                return gromacs.read_top(path)  # in place, among its includes
+                return gromacs.read_top(plain, Path(path).parent)
             case ".tpr":
                 return gromacs.read_tpr(plain)
             case ".h5":
@@ -48,12 +50,28 @@ def open_universe(path: FilePath) -> Any:
 
                 return from_mdtraj(mdtraj.load_frame(str(plain), 0))
             case ".cif":
-                return _through_openmm("PDBxFile", plain)
+                return from_openmm("PDBxFile", plain)
             case ".pdb" if _HEXADECIMAL.search(plain.read_bytes()):
-                return _through_openmm("PDBFile", plain)
+                return from_openmm("PDBFile", plain)
+            case ".pdb":
+                universe = MDAnalysis.Universe(PDBParser(str(plain)).parse(), to_guess=())
+                first = next(pdb_timesteps(plain))
+                return universe.load_new(first.positions[None], dimensions=first.dimensions)
             case ".parm7" if _CHAMBER.match(plain.read_bytes()):
-                return _through_openmm("AmberPrmtopFile", plain)
+                return from_openmm("AmberPrmtopFile", plain)
         return MDAnalysis.Universe(str(plain), to_guess=())
+
+
+def amber_box_angles(path: FilePath) -> list[float]:
+    """Those of a parm7, which MDAnalysis skips. Right angles if the file has none."""
+    from openmm import unit
+    from openmm.app.internal.amber_file_parser import PrmtopLoader
+
+    with unpacked(path) as plain:
+        if plain.suffix != ".parm7" or not (parm7 := PrmtopLoader(str(plain))).getIfBox():
+            return [90, 90, 90]
+        angle, *_ = parm7.getBoxBetaAndDimensions()
+    return 3 * [angle.value_in_unit(unit.degree)]
 
 
 def from_mdtraj(trajectory: Any) -> Any:
@@ -74,7 +92,8 @@ def from_mdtraj(trajectory: Any) -> Any:
     return _placed(universe, trajectory.xyz[:1], None if vectors is None else vectors[0])
 
 
-def _through_openmm(reader: str, path: Path) -> Any:
+def from_openmm(reader: str, path: Path) -> Any:
+    """Read by the class of that name in `openmm.app`."""
     from openmm import app, unit
 
     file = getattr(app, reader)(str(path))

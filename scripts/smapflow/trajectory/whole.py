@@ -1,18 +1,16 @@
 """Making a protein whole across the periodic box, and checking that it is."""
 
 import numpy as np
-from MDAnalysis.lib.distances import distance_array, minimize_vectors
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.sparse import csgraph
 
 from smapflow.atoms import Atoms
 from smapflow.trajectory.chemistry import ideal_lengths
+from smapflow.trajectory.images import CHAIN_CONTACT, Contact, closest_contacts, image_shifts
 
 # Å by which a bond may differ from the sum of its radii. Heat and a model's strain stay within it.
 LENGTH_TOLERANCE = 0.6
-# Cα atoms of two chains this close are in contact, and so in the same image.
-CHAIN_CONTACT = 10.0
 
 
 def _graph(nodes: int, edges: NDArray[np.int64]) -> sparse.coo_array:
@@ -39,7 +37,7 @@ class Unwrapper:
             atoms[protein.names[atoms] == "CA"] if "CA" in protein.names[atoms] else atoms
             for atoms in self._molecules
         ]
-        self._contacts: list[tuple[int, int, int]] = []  # molecule, its atom, an atom placed before
+        self._contacts: list[Contact] = []
 
     def __call__(
         self, positions: NDArray[np.float32], box: NDArray[np.float32] | None
@@ -50,7 +48,7 @@ class Unwrapper:
         crossing = np.flatnonzero(np.einsum("ij,ij->i", steps, steps) > (box[:3].min() / 3) ** 2)
         if len(crossing):
             # A crossing bond shifts its whole branch, which is one stretch of the depth-first walk.
-            jumps = _image_shifts(steps[crossing], box)
+            jumps = image_shifts(steps[crossing], box)
             shifts = np.zeros((len(positions) + 1, 3))
             shifts[crossing] = jumps
             np.subtract.at(shifts, self._ends[crossing], jumps)
@@ -75,42 +73,18 @@ class Unwrapper:
     ) -> NDArray[np.float32]:
         """Contacts last from frame to frame, so new ones are only sought when one breaks."""
         if not self._contacts or self._join(positions, box) > CHAIN_CONTACT:
-            self._contacts = self._closest_pairs(positions, box)
+            self._contacts = closest_contacts(self._anchors, positions, box)
             self._join(positions, box)
         return positions
 
     def _join(self, positions: NDArray[np.float32], box: NDArray[np.float32]) -> float:
         longest = 0.0
         for molecule, own, other in self._contacts:
-            positions[self._molecules[molecule]] += _image_shifts(
+            positions[self._molecules[molecule]] += image_shifts(
                 positions[[own]] - positions[[other]], box
             )
             longest = max(longest, float(np.linalg.norm(positions[own] - positions[other])))
         return longest
-
-    def _closest_pairs(
-        self, positions: NDArray[np.float32], box: NDArray[np.float32]
-    ) -> list[tuple[int, int, int]]:
-        anchors = np.concatenate(self._anchors)
-        owners = np.repeat(np.arange(len(self._anchors)), [len(each) for each in self._anchors])
-        points = positions[anchors]
-        direct, periodic = distance_array(points, points), distance_array(points, points, box)
-        # Chains that touch as they stand stay so, even if a crystal neighbour is closer still.
-        costs = np.where(direct < CHAIN_CONTACT, direct - CHAIN_CONTACT, periodic)
-        placed, contacts = owners == 0, []
-        while not placed.all():
-            waiting, done = np.flatnonzero(~placed), np.flatnonzero(placed)
-            own, other = divmod(int(costs[np.ix_(waiting, done)].argmin()), len(done))
-            contacts.append(
-                (int(owners[waiting[own]]), int(anchors[waiting[own]]), int(anchors[done[other]]))
-            )
-            placed |= owners == owners[waiting[own]]
-        return contacts
-
-
-def _image_shifts(vectors: NDArray[np.float32], box: NDArray[np.float32]) -> NDArray[np.float64]:
-    exact = vectors.astype(np.float64)
-    return np.asarray(minimize_vectors(exact, box.astype(np.float64)) - exact)
 
 
 def _depth_first(
