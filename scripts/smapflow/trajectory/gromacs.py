@@ -7,12 +7,10 @@ from pathlib import Path
 from typing import Any
 
 import MDAnalysis
-from MDAnalysis.lib.mdamath import triclinic_box
 from MDAnalysis.topology.tpr import setting, utils
 
 from smapflow.files.storage import FilePath
 from smapflow.trajectory.formats import stated_ending, unpacked
-from smapflow.units import NM_PER_ANGSTROM
 
 _INCLUDE = re.compile(rb'^\s*#include\s+["<](.+?)[">]', re.MULTILINE)
 # The tpr version of GROMACS 2026. MDAnalysis 2.11 reads it by adding it to this list, no more.
@@ -49,18 +47,23 @@ def read_top(path: Path, folder: Path) -> Any:
     )
 
 
-def read_tpr(path: Path) -> Any:
-    """With positions in Å and a box, which MDAnalysis 2.10 leaves in nm and out."""
-    universe = MDAnalysis.Universe(str(path), convert_units=False, to_guess=())
-    universe.atoms.positions /= NM_PER_ANGSTROM
+def read_tpr(path: Path) -> tuple[Any, Any, Any]:
+    """A Universe without frames, then the one frame and the box vectors, in nm.
+
+    Section by section, since the reader of MDAnalysis 2.10 converts no units and drops the box.
+    """
     data = utils.TPXUnpacker(path.read_bytes())
     header = utils.read_tpxheader(data)
     if header.fver >= setting.tpxv_AddSizeField and header.fgen >= 27:
         data = utils.TPXUnpacker2020.from_unpacker(data)
-    if header.bBox:
-        box = triclinic_box(*utils.extract_box_info(data, header.fver).size)
-        universe.dimensions = [*box[:3] / NM_PER_ANGSTROM, *box[3:]]
-    return universe
+    vectors = utils.extract_box_info(data, header.fver).size if header.bBox else None
+    utils.ndo_real(data, header.ngtc * (2 if header.fver < 69 else 1))  # the thermostats' state
+    topology = utils.do_mtop(data, header.fver, tpr_resid_from_one=True, precision=header.precision)
+    return (
+        MDAnalysis.Universe(topology, to_guess=()),
+        [utils.ndo_rvec(data, header.natoms)],
+        vectors,
+    )
 
 
 def _library() -> Path:

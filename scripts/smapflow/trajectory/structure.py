@@ -57,7 +57,8 @@ def has_frames(universe: Any) -> bool:
 
 def periodic_box(dimensions: NDArray[np.float32] | None) -> NDArray[np.float32] | None:
     """None for the zero or unit cells that stand for no box."""
-    return None if dimensions is None or not (dimensions[:3] > 6).all() else dimensions.copy()
+    is_real = dimensions is not None and min(dimensions[:3].tolist()) > 6
+    return np.array(dimensions) if is_real else None
 
 
 def _text(universe: Any, attribute: str) -> NDArray[np.str_]:

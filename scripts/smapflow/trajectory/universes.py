@@ -44,7 +44,7 @@ def open_universe(path: FilePath) -> Any:
             case ".top":
                 return gromacs.read_top(plain, Path(path).parent)
             case ".tpr":
-                return gromacs.read_tpr(plain)
+                return _placed(*gromacs.read_tpr(plain))
             case ".h5":
                 import mdtraj
 
