@@ -1,12 +1,13 @@
 """Small simulations for tests, made from the example."""
 
+import re
 import warnings
 from pathlib import Path
 
 import MDAnalysis
 import numpy as np
 
-from smapflow.trajectory.energies import EnergySettings, recomputed_energies
+from smapflow.trajectory.energies import EnergySettings, Simulation, frame_energies
 from smapflow.trajectory.prepare import prepare
 from smapflow.trajectory.runs import Window
 
@@ -66,10 +67,37 @@ def energy_settings(**changes):
     return EnergySettings(**defaults | changes)
 
 
-def recomputed(folder, topology, trajectory, frames, threads=1, **settings):
-    result, heavy = prepared(folder, topology, trajectory)
+def simulated(folder, topology, *runs, **window):
+    result, heavy = prepared(folder, topology, *runs, **window)
     hydrogens = np.load(folder / "hydrogens.npy")
-    settings = energy_settings(**settings)
-    return recomputed_energies(
-        settings, str(topology), result.protein, heavy, hydrogens, np.array(frames), threads
+    return Simulation(str(topology), result.protein, result.frames, heavy, hydrogens)
+
+
+def energies_of(simulation, frames=None, threads=1, **settings):
+    wanted = np.arange(len(simulation.frames)) if frames is None else np.array(frames)
+    return frame_energies(energy_settings(**settings), [], simulation, wanted, threads)
+
+
+def recomputed(folder, topology, trajectory, frames, threads=1, **settings):
+    return energies_of(simulated(folder, topology, trajectory), frames, threads, **settings)
+
+
+def openmm_energies(frames, *files, forces=""):
+    """Of the example's `frames`, by OpenMM alone: all forces, or those whose name matches."""
+    import openmm
+    from openmm import app
+
+    system = app.ForceField(*files).createSystem(app.PDBFile(str(PDB)).topology)
+    for force in system.getForces():
+        force.setForceGroup(int(bool(re.search(forces, force.getName()))))
+    context = openmm.Context(
+        system,
+        openmm.VerletIntegrator(1),
+        openmm.Platform.getPlatformByName("CPU"),
+        {"Threads": "1"},
     )
+    energies = []
+    for positions in centred(frames.astype(float)):
+        context.setPositions(positions / 10)
+        energies.append(context.getState(energy=True, groups={1}).getPotentialEnergy()._value)
+    return np.array(energies)

@@ -1,11 +1,12 @@
 """The simulation's own force field, on a toy dipeptide beside a charged solvent particle."""
 
+import re
+
 import numpy as np
 import pytest
 
 from smapflow import InputError
-from smapflow.trajectory.energies import energies_from_files
-from systems import PDB, energy_settings, example_frames, prepared, recomputed, write_frames
+from systems import PDB, energies_of, example_frames, prepared, recomputed, simulated, write_frames
 
 NAMES = ["H", "N", "CA", "C", "N", "CA", "C", "SOD"]
 RESIDUES = [1, 1, 1, 1, 2, 2, 2, 3]
@@ -125,9 +126,7 @@ def test_an_openmm_log_joins_its_dcd_on_time(tmp_path):
     ]
     simulation.step(50)
     simulation.reporters.clear()
-    read = energies_from_files(
-        energy_settings(files=[[log]]), prepared(tmp_path, PDB, dcd)[0].frames, np.arange(5), 77
-    )
+    read = energies_of(simulated(tmp_path, PDB, dcd), files=[[log]])
     np.testing.assert_allclose(
         read.values, recomputed(tmp_path, PDB, dcd, range(5)).values, atol=0.05
     )
@@ -174,3 +173,92 @@ def test_a_named_force_field_equals_openmm_on_the_file_whatever_the_atom_order(t
     assert energies.values[0] == pytest.approx(
         context.getState(energy=True).getPotentialEnergy()._value, abs=0.05
     )
+
+
+def test_local_files_and_their_includes_are_recorded(tmp_path):
+    (tmp_path / "ff").mkdir()
+    inner = write(
+        tmp_path / "ff" / "inner.xml", '<ForceField><Include file="amber99sb.xml"/></ForceField>'
+    )
+    outer = write(
+        tmp_path / "ff" / "outer.xml", '<ForceField><Include file="inner.xml"/></ForceField>'
+    )
+    energies = recomputed(tmp_path, PDB, PDB, [0], forcefield=[str(outer), "tip3p.xml"])
+    assert energies.files_read == [str(outer), str(inner)]
+    assert (
+        energies.values == recomputed(tmp_path, PDB, PDB, [0], forcefield=["amber99sb.xml"]).values
+    )
+
+
+@pytest.mark.parametrize("rule", [1, 2, 3])
+def test_a_top_from_the_gromacs_library_with_any_mixing_rule(tmp_path, monkeypatch, rule):
+    structure, top = gromacs_files(tmp_path)
+    molecule = top.read_text()[top.read_text().index("[ moleculetype ]") :]
+    sigma, epsilon = 0.5, 2.0
+    shape = (
+        f"{4 * epsilon * sigma**6} {4 * epsilon * sigma**12}" if rule == 1 else f"{sigma} {epsilon}"
+    )
+    (tmp_path / "gmx" / "top").mkdir(parents=True)
+    library = write(
+        tmp_path / "gmx" / "top" / "toy.itp",
+        f"[ defaults ]\n1 {rule} yes 0 1\n[ atomtypes ]\nX 12 0 A {shape}",
+    )
+    write(top, '#include "toy.itp"', molecule)
+    monkeypatch.setenv("GMXDATA", str(tmp_path / "gmx"))
+    energies = recomputed(tmp_path, structure, structure, [0], parameters=[str(top)])
+    sixths = np.array(
+        [
+            (10 * sigma / np.linalg.norm(POSITIONS[a] - POSITIONS[b])) ** 6
+            for b in range(7)
+            for a in range(b - 3)
+        ]
+    )
+    assert energies.values[0] == pytest.approx(
+        by_hand() + 4 * epsilon * (sixths**2 - sixths).sum(), abs=0.01
+    )
+    assert energies.files_read == [str(top), str(library)]
+
+
+def test_a_list_of_files_covers_a_glycopeptide(reference, tmp_path):
+    folder = reference / "field" / "two_forcefield_files"
+    files = ["amber14-all.xml", "amber14/GLYCAM_06j-1.xml"]
+    energies = recomputed(tmp_path, folder / "glyco.pdb", folder / "r.dcd", [0], forcefield=files)
+    assert energies.values[0] == pytest.approx(2144.93, abs=0.01)
+
+
+def advised(refusal):
+    return [re.search(r"forcefield: (\S+)}` and no `parameters`", str(refusal.value))[1]]
+
+
+@pytest.mark.parametrize(
+    ("case", "reason"),
+    [("top_amber19sb", "for cmap: 11, 13, 15, 31, 33"), ("top_virtual_hydrogens", "1 7 2")],
+)
+def test_a_top_that_openmm_cannot_read_gets_a_cure_that_works(reference, tmp_path, case, reason):
+    folder = reference / "field" / case
+    simulation = simulated(tmp_path, folder / "p.gro", folder / "md.xtc")
+    with pytest.raises(InputError, match=rf"topol\.top cannot be used .*{reason}") as refusal:
+        energies_of(simulation, parameters=[str(folder / "topol.top")])
+    energies, expected = (
+        energies_of(simulation, forcefield=advised(refusal)),
+        np.loadtxt(folder / "expected.txt"),
+    )
+    np.testing.assert_allclose(energies.values, expected, rtol=0.04)
+    assert np.corrcoef(energies.values, expected)[0, 1] > 0.99
+
+
+def test_gbn2_on_a_parm7s_radii_gets_cures_that_work(reference, tmp_path):
+    folder = reference / "trpzip2"
+    simulation = simulated(tmp_path, folder / "trpzip2.parm7", folder / "trpzip2.nc", stop=50)
+    with pytest.raises(InputError, match=r"for neck lookup\)\. Set `solvent: obc2`") as refusal:
+        energies_of(simulation, solvent="gbn2")
+    gbn2 = energies_of(simulation, solvent="gbn2", forcefield=advised(refusal))
+    assert np.corrcoef(gbn2.values, energies_of(simulation, solvent="obc2").values)[0, 1] > 0.8
+
+
+def test_a_top_takes_an_implicit_solvent(reference, tmp_path):
+    folder = reference / "complex"
+    simulation = simulated(tmp_path, folder / "com.tpr", folder / "com_traj.xtc")
+    own = energies_of(simulation, [0], parameters=[str(folder / "topol.top")], solvent="gbn2")
+    # The top is ff14SB too.
+    assert own.values == pytest.approx(energies_of(simulation, [0], solvent="gbn2").values, abs=0.1)

@@ -9,9 +9,8 @@ import oracle
 from smapflow import InputError, MappingEntropy, MappingGeometry
 from smapflow.files.mapping_files import read_mappings
 from smapflow.surrogate.graph import protein_graph
-from smapflow.trajectory.energies import energies_from_files
 from smapflow.trajectory.prepare import prepare_structure
-from systems import energy_settings, prepared, recomputed
+from systems import energies_of, prepared, recomputed, simulated
 
 SYSTEMS = {
     "tamapin": ("6d93.gro", "heavy_100frames.xyz", "energies_100frames.txt"),
@@ -95,20 +94,20 @@ def test_another_atom_order_is_refused(reference, tmp_path):
 
 def test_the_potential_of_a_solvated_run_is_refused(reference, tmp_path):
     folder = reference / "trpcage_opls"
-    result, _ = prepared(tmp_path, folder / "system.tpr", folder / "protein.xtc")
-    settings = energy_settings(files=[[str(folder / "system.edr")]])
+    simulation = simulated(tmp_path, folder / "system.tpr", folder / "protein.xtc")
     with pytest.raises(InputError, match=r"system\.edr: .* mostly solvent .* Remove `energies`"):
-        energies_from_files(settings, result.frames, np.arange(10), 148)
+        energies_of(simulation, files=[[str(folder / "system.edr")]])
 
 
 def test_an_edr_with_many_rows_per_frame_joins_on_time(reference, tmp_path):
     import pyedr
 
     folder = reference / "trpcage_solvated"
-    result, _ = prepared(tmp_path, folder / "system.tpr", folder / "part1.xtc")
-    settings = energy_settings(files=[[str(folder / "part1.edr")]], columns=["Bond", "LJ-14"])
+    simulation = simulated(tmp_path, folder / "system.tpr", folder / "part1.xtc")
     terms = pyedr.edr_to_dict(str(folder / "part1.edr"))
-    energies = energies_from_files(settings, result.frames, np.arange(len(result.frames)), 148)
+    energies = energies_of(
+        simulation, files=[[str(folder / "part1.edr")]], columns=["Bond", "LJ-14"]
+    )
     np.testing.assert_allclose(energies.values, (terms["Bond"] + terms["LJ-14"])[::50])
 
 

@@ -1,24 +1,27 @@
-"""The protein's own potential energy in each frame."""
+"""The protein's own potential energy in each frame: read, given or recomputed, and checked."""
 
-import functools
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
-import openmm
 from numpy.typing import ArrayLike, NDArray
 
-from smapflow.atoms import Atoms
 from smapflow.errors import InputError
 from smapflow.files.text_tables import read_column
-from smapflow.frames import Frames
-from smapflow.progress import Progress
+from smapflow.trajectory.alignment import Block, sample_blocks
 from smapflow.trajectory.energy_files import Series, read_energies
-from smapflow.trajectory.forcefields import build_forcefield
+from smapflow.trajectory.forcefields import any_forcefield, build_forcefield
 from smapflow.trajectory.frame_values import Energies
-from smapflow.trajectory.joining import refuse_solvated, values_per_frame
+from smapflow.trajectory.joining import Join, Joiner, values_per_frame
+from smapflow.trajectory.potential import BONDED, SOLVATION, Potential
+from smapflow.trajectory.precision import refuse_coarse_coordinates
+from smapflow.trajectory.screening import refuse_constant, refuse_solvated, screen
 from smapflow.trajectory.simulation import Simulation
-from smapflow.units import NM_PER_ANGSTROM
+
+__all__ = ["EnergySettings", "Simulation", "frame_energies", "given_energies"]
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
@@ -34,131 +37,155 @@ class EnergySettings:
     solvent: str
 
 
-__all__ = ["EnergySettings", "Simulation", "frame_energies", "given_energies"]
-
-
 def frame_energies(
     settings: EnergySettings,
     probabilities: list[list[str]],
     simulation: Simulation,
-    wanted: NDArray[np.int64],
+    wanted: Indices,
     threads: int,
 ) -> Energies:
     """The values of the `wanted` frames: read from the user's files, or else recomputed."""
+    paths = [path for entry in probabilities or settings.files for path in entry]
+    source = f"read from {', '.join(paths)}"
     if probabilities:
-        return probabilities_from_files(probabilities, simulation.frames, wanted)
-    if settings.files:
-        return energies_from_files(settings, simulation.frames, wanted, simulation.heavy.shape[1])
-    return recomputed_energies(
-        settings,
-        simulation.topology,
-        simulation.atoms,
-        simulation.heavy,
-        simulation.hydrogens,
-        wanted,
-        threads,
-    )
+        weights = values_per_frame(
+            probabilities, lambda path: Series(read_column(path), None), simulation.frames
+        )
+        return replace(_probabilities(weights, wanted, source), files_read=paths)
+    if not settings.files:
+        return _recomputed(settings, simulation, wanted, threads)
+
+    def read(path: str) -> Series:
+        series = read_energies(path, settings.unit, settings.columns)
+        refuse_solvated(path, series.values, simulation.heavy.shape[1])
+        return series
+
+    def join(joiner: Joiner) -> list[Join]:
+        return joiner.join(settings.files, read, by_time=settings.join == "time")
+
+    energies = _users_energies(join, source, simulation, wanted, threads)
+    return replace(energies, files_read=[*paths, *energies.files_read])
 
 
 def given_energies(
-    values: ArrayLike,
-    simulation: Simulation,
-    wanted: NDArray[np.int64],
-    are_probabilities: bool = False,
+    values: ArrayLike, simulation: Simulation, wanted: Indices, are_probabilities: bool = False
 ) -> Energies:
-    """From one value per prepared frame."""
-    return Energies(
-        wanted, np.asarray(values, float)[wanted], "given as an array", False, are_probabilities
-    )
-
-
-def energies_from_files(
-    settings: EnergySettings, frames: Frames, used: NDArray[np.int64], heavy_atoms: int
-) -> Energies:
-    def read(path: str) -> Series:
-        series = read_energies(path, settings.unit, settings.columns)
-        refuse_solvated(path, series.values, heavy_atoms)
-        return series
-
-    values = values_per_frame(settings.files, read, frames, by_time=settings.join == "time")
-    return Energies(used, values[used], f"read from {_listed(settings.files)}")
-
-
-def probabilities_from_files(
-    files: list[list[str]], frames: Frames, used: NDArray[np.int64]
-) -> Energies:
-    values = values_per_frame(files, lambda path: Series(read_column(path), None), frames)
-    if values.min() < 0:
+    """From one value per prepared frame, in kJ/mol unless they are probabilities."""
+    given, name, source = np.asarray(values, float), "The array of energies", "given as an array"
+    if given.shape != (len(simulation.frames),):
         raise InputError(
-            f"{_listed(files)} holds negative probabilities. Give weights, not their logarithms."
+            f"The values {source} have the shape {given.shape}, but there are"
+            f" {len(simulation.frames)} frames. Give one number per frame."
         )
-    return Energies(
-        used, values[used], f"probabilities read from {_listed(files)}", are_probabilities=True
+    if not np.isfinite(given).all():
+        raise InputError(
+            f"Of the values {source}, that of frame {np.isfinite(given).argmin()} is not finite."
+            " Correct it, or drop that frame."
+        )
+    if are_probabilities:
+        return _probabilities(given, wanted, source)
+    refuse_solvated(name, given, simulation.heavy.shape[1])
+    return _users_energies(
+        lambda joiner: joiner.join_all(name, given), source, simulation, wanted, threads=1
     )
 
 
-def _listed(files: list[list[str]]) -> str:
-    return ", ".join(path for entry in files for path in entry)
+def _probabilities(weights: Floats, wanted: Indices, source: str) -> Energies:
+    if weights.min() < 0:
+        raise InputError(
+            f"There are negative probabilities among those {source}. Give weights, not their"
+            " logarithms."
+        )
+    refuse_constant(weights[wanted], source, are_probabilities=True)
+    return Energies(wanted, weights[wanted], f"probabilities {source}", are_probabilities=True)
 
 
-def recomputed_energies(
-    settings: EnergySettings,
-    topology: str,
-    protein: Atoms,
-    heavy: NDArray[np.float32],
-    hydrogens: NDArray[np.float32],
-    used: NDArray[np.int64],
+def _users_energies(
+    join: Callable[[Joiner], list[Join]],
+    source: str,
+    simulation: Simulation,
+    wanted: Indices,
     threads: int,
 ) -> Energies:
-    """`heavy` and `hydrogens` hold every prepared frame, and only those `used` are read."""
+    blocks, files_read = _recomputed_sample(simulation, threads)
+    joiner = Joiner(simulation.frames, blocks)
+    joins = join(joiner)
+    values = np.concatenate([each.values for each in joins])[wanted]
+    notes = [each.note for each in joins if each.note]
+    notes.append(
+        joiner.verify(joins)
+        if blocks
+        else "Nothing confirms that the energies belong to their frames. To recompute a sample"
+        " takes hydrogens, a force field that fits, and five frames in a run."
+    )
+    kept, left_out = screen([values], wanted, simulation.frames, source)
+    return Energies(
+        wanted[kept], values[kept], source, notes=notes + left_out, files_read=files_read
+    )
+
+
+def _recomputed_sample(simulation: Simulation, threads: int) -> tuple[list[Block], list[str]]:
+    """The kinds of energy that the user's may resemble, and the files read to compute them."""
+    stretches = sample_blocks(simulation.frames.runs)
+    if not stretches or not simulation.atoms.has_names:
+        return [], []
+    try:
+        forcefield = any_forcefield(simulation.atoms, simulation.topology)
+    except InputError:
+        return [], []
+    potential, frames = Potential(forcefield, simulation, threads), np.concatenate(stretches)
+    terms = potential.terms(frames)
+    vacuum = np.sum(list(terms.values()), axis=0)
+    kinds = [vacuum, terms[BONDED]]
+    if potential.solvated_frames(len(frames)) == len(frames):
+        solvation = potential.solvation(frames)
+        kinds += [] if solvation is None else [vacuum + solvation]
+    energies = np.split(np.array(kinds), np.cumsum(list(map(len, stretches)))[:-1], axis=1)
+    return list(map(Block, stretches, energies)), forcefield.files_read
+
+
+def _recomputed(
+    settings: EnergySettings, simulation: Simulation, wanted: Indices, threads: int
+) -> Energies:
     forcefield = build_forcefield(
-        protein, topology, settings.forcefield, settings.parameters, settings.solvent
+        simulation.atoms,
+        simulation.topology,
+        settings.forcefield,
+        settings.parameters,
+        settings.solvent,
     )
-    shares = np.array_split(used, min(threads, len(used)))
-    # A single-threaded context each, so that no sum depends on the number of cores.
-    with ThreadPoolExecutor(threads) as pool:
-        evaluate = functools.partial(
-            _evaluate, forcefield.system, protein.is_heavy, heavy, hydrogens
-        )
-        values = np.concatenate(list(pool.map(evaluate, shares)))
-    if not np.isfinite(values).all():
-        raise InputError(
-            f"The energy of frame {used[np.isfinite(values).argmin()]} is not finite, as atoms"
-            " overlap there. Leave it out with `start` or `stop`."
-        )
-    medium = (
-        "in vacuum"
-        if settings.solvent == "vacuum"
-        else f"in {settings.solvent.upper()} implicit solvent"
+    refuse_coarse_coordinates(simulation, wanted)
+    potential = Potential(forcefield, simulation, threads)
+    terms = potential.terms(wanted)
+    values = np.sum(list(terms.values()), axis=0)
+    # Without the slow swings of the charges, a minimised or strained frame stands out more.
+    kept, notes = screen(
+        [values, terms[BONDED]], wanted, simulation.frames, f"recomputed for {simulation.topology}"
     )
+    frames, values = wanted[kept], values[kept]
+    variants = {name: term[kept] for name, term in terms.items()}
+    if potential.has_solvent:
+        model = "" if settings.solvent == "vacuum" else f"{settings.solvent.upper()} "
+        medium, variants = (
+            f"{model}implicit solvent",
+            {"vacuum": values - variants[SOLVATION]} | variants,
+        )
+    else:
+        medium, solvation = "vacuum", potential.solvation(frames)
+        if solvation is not None:
+            variants = {"implicit solvent": values + solvation} | variants
     known = (
         "the simulation's own"
         if forcefield.is_the_simulations
         else "not known to be the simulation's"
     )
     return Energies(
-        used,
+        frames,
         values,
-        f"recomputed for the protein alone {medium}, with {forcefield.name} ({known})",
+        f"recomputed for the protein alone in {medium}, with {forcefield.name} ({known})",
         own_forcefield=forcefield.is_the_simulations,
+        notes=notes,
+        files_read=forcefield.files_read,
+        variant_names=list(variants),
+        variants=np.array(list(variants.values())),
     )
-
-
-def _evaluate(
-    system: openmm.System,
-    is_heavy: NDArray[np.bool_],
-    heavy: NDArray[np.float32],
-    hydrogens: NDArray[np.float32],
-    frames: NDArray[np.int64],
-) -> NDArray[np.float64]:
-    platform = openmm.Platform.getPlatformByName("CPU")
-    context = openmm.Context(system, openmm.VerletIntegrator(0.001), platform, {"Threads": "1"})
-    positions, energies = np.empty((len(is_heavy), 3)), np.empty(len(frames))
-    progress = Progress("energies", len(frames))
-    for index, frame in enumerate(frames):
-        positions[is_heavy], positions[~is_heavy] = heavy[frame], hydrogens[frame]
-        context.setPositions((positions - positions.mean(axis=0)) * NM_PER_ANGSTROM)
-        energy = context.getState(energy=True).getPotentialEnergy()
-        energies[index] = energy.value_in_unit(openmm.unit.kilojoule_per_mole)
-        progress.report(index + 1)
-    return energies

@@ -1,7 +1,7 @@
 """Reading energies as engines and spreadsheets write them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +13,21 @@ from smapflow.units import KJ_PER_MOL_PER, PS_PER
 
 _TIME = re.compile(r"(time|t)[\s_]*[(\[/]?\s*(?P<unit>[fpnuµμm]s)\s*[)\]]?", re.IGNORECASE)
 _NOT_ENERGY = re.compile(
-    r"(n?steps?|ts|frames?|index|time|temp\w*|t|n|i)([^a-z].*)?", re.IGNORECASE
+    r"(n?steps?|ts|frames?|index|time|temp\w*|t|n|i|progress|speed|elapsed)([^a-z].*)?",
+    re.IGNORECASE,
 )
 _POTENTIAL = re.compile(
-    r"(potential([\s_]*energy)?|e_?pt?ot|pe)([\s_]*([(\[].*|kj.*|kcal.*))?", re.IGNORECASE
+    r"(potential([\s_]*energy)?|e_?pt?ot|pe|poteng)([\s_]*([(\[].*|kj.*|kcal.*))?", re.IGNORECASE
 )
+# As words of a column's name, with or without the E or U that engines put before them.
+_OTHER_QUANTITY = re.compile(
+    r"\b[eu]?(kin(etic)?|ktot|ke|ek|conserved|enthalpy|hamiltonian"
+    r"|tot(al)?(?!.*\b[eu]?pot)|(non ?)?bond(s|ed)?|angles?|dih(ed\w*)?|torsion\w*"
+    r"|impr\w*|cmap|u b|urey|ryckaert|restraints?|rest|lj|lennard|vd ?w\w*|waals|disper\w*"
+    r"|coul\w*|elec\w*|eel|nb|gb|pb|surf|solvation"
+    r"|temp(erature)?|pres(sure)?|volume|density)\b"
+)
+_LONGEST_NAME = 4  # words. A longer line above a lone column is a title.
 
 
 @dataclass(frozen=True)
@@ -26,6 +36,7 @@ class Series:
 
     values: NDArray[np.float64]
     stamps: NDArray[np.float64] | None
+    from_openmm: bool = False  # whose trajectories do not share the clock of its logs
 
 
 def read_energies(
@@ -33,6 +44,7 @@ def read_energies(
 ) -> Series:
     """In kJ/mol: the sum of `columns` (names, or numbers from 1), or else the potential energy."""
     table, file_unit = _read(path)
+    from_openmm = any("(kJ/mole)" in name for name in table.names)
     chosen = (
         [_find(path, table, column) for column in columns] if columns else [_potential(path, table)]
     )
@@ -42,7 +54,7 @@ def read_energies(
         ]
         for column in chosen
     ]
-    energies = table.values[:, chosen] @ factors
+    energies = np.column_stack(list(map(table.column, chosen))) @ factors
     if not np.isfinite(energies).all():
         raise InputError(
             f"{path}: energy {np.isfinite(energies).argmin() + 1} of {len(energies)} is missing or"
@@ -50,10 +62,12 @@ def read_energies(
         )
     for column, name in enumerate(table.names):
         if time := _TIME.fullmatch(name):
-            if not np.isfinite(table.values[:, column]).all():
+            if not np.isfinite(table.column(column)).all():
                 raise InputError(f"{path}: the column {name!r} has a missing time. Correct it.")
-            return Series(energies, table.values[:, column] * PS_PER[time["unit"].lower()])
-    return Series(energies, None)
+            return Series(
+                energies, table.values[:, column] * PS_PER[time["unit"].lower()], from_openmm
+            )
+    return Series(energies, None, from_openmm)
 
 
 def _read(path: str) -> tuple[Table, str | None]:
@@ -89,10 +103,11 @@ def _xvg(path: str, text: str) -> tuple[Table, str | None]:
     def label(axis: str) -> str:
         return "".join(re.findall(rf'^@\s*{axis}\s+label\s+"(.*)"', text, re.MULTILINE)[:1])
 
-    values = read_numbers(path).values
+    table = read_numbers(path)
+    values = table.values
     names = [label("xaxis"), *re.findall(r'^@\s*s\d+\s+legend\s+"(.*)"', text, re.MULTILINE)]
     names += [f"column {column + 1}" for column in range(len(names), values.shape[1])]
-    return Table(names[: values.shape[1]], values), _unit_in(label("yaxis"))
+    return replace(table, names=names[: values.shape[1]]), _unit_in(label("yaxis"))
 
 
 def _amber_mdout(text: str) -> Table:
@@ -161,7 +176,20 @@ def _potential(path: str, table: Table) -> int:
             f"{path} does not say which column is the protein's potential energy. Its columns are "
             f"{_listing(table)}. Name one, or several to sum, in `energies: {{columns: [...]}}`."
         )
+    name = table.names[columns[0]] if table.names else ""
+    if _names_another_quantity(name):
+        raise InputError(
+            f"{path} holds {name!r}, which is not the potential energy. Remove `energies` to have"
+            " that recomputed, or give a file with it. If you do mean this column, set"
+            f" `energies: {{columns: [{columns[0] + 1}]}}`."
+        )
     return columns[0]
+
+
+def _names_another_quantity(name: str) -> bool:
+    bare = re.sub(r"[(\[].*|\b(in )?k(J|j|cal)\b.*", "", name)
+    words = re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z][a-z])", " ", bare).lower())
+    return len(words) <= _LONGEST_NAME and bool(_OTHER_QUANTITY.search(" ".join(words)))
 
 
 def _unit_in(label: str) -> str | None:

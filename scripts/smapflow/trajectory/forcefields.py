@@ -6,16 +6,26 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-import numpy as np
 import openmm
 from openmm import app
 
 from smapflow.atoms import Atoms
 from smapflow.errors import InputError
-from smapflow.trajectory.topology import first_line, is_amber_topology
+from smapflow.trajectory.pair_models import openmm_topology, standard_solvent, take_solvent
+from smapflow.trajectory.pair_sums import Solvent
+from smapflow.trajectory.topology import first_line, included_files, is_amber_topology
 
 # Tried in order. CHARMM36 has the neutral termini and many modified residues that Amber lacks.
 GENERAL_FORCEFIELDS = ("amber14/protein.ff14SB.xml", "charmm36.xml")
+# OpenMM's own copies, by the name of a GROMACS force field's folder.
+_OPENMM_COPIES = {
+    "amber19sb": "amber19-all.xml",
+    "amber14sb": "amber14-all.xml",
+    "amber99sb-ildn": "amber99sbildn.xml",
+    "amber99sb": "amber99sb.xml",
+    "amber03": "amber03.xml",
+    "charmm": "charmm36.xml",
+}
 _OPTIONS = {"nonbondedMethod": app.NoCutoff, "constraints": None, "removeCMMotion": False}
 _SOLVENT_MODELS = {"obc2": app.OBC2, "gbn2": app.GBn2}
 _ATOM_ATTRIBUTE = re.compile(r"[pab]\d")
@@ -23,96 +33,153 @@ _ATOM_ATTRIBUTE = re.compile(r"[pab]\d")
 
 @dataclass(frozen=True)
 class ForceField:
+    """The system's particles are the protein's atoms, in order. `solvent` is not in it."""
+
     system: openmm.System
+    solvent: Solvent | None
     name: str
     is_the_simulations: bool
+    files_read: list[str]
 
 
 def build_forcefield(
     protein: Atoms, topology: str, forcefield: list[str], parameters: list[str], solvent: str
 ) -> ForceField:
-    """The force field named, or else the one the topology carries, or else the first that fits.
-
-    The system's particles are the protein's atoms, in order.
-    """
+    """The force field named, or else the one the topology carries, or else the first that fits."""
     if protein.is_heavy.all():
         raise InputError(
             f"The energy cannot be recomputed, since {topology} or its trajectories have no"
             " hydrogens. Give files with all atoms, or the protein's energies in `energies:"
             " {files: ..., unit: ...}`."
         )
-    carries_one = is_amber_topology(topology) or Path(topology).suffix == ".top"
-    if not forcefield and (parameters or carries_one):
-        name = ", ".join(Path(path).name for path in parameters or [topology])
-        system = _simulated_system(protein, topology, parameters, solvent)
-        return ForceField(_subsystem(system, protein.topology_indices.tolist()), name, True)
+    if not forcefield and (parameters or _carries_one(topology)):
+        return _simulations_own(protein, topology, parameters or [topology], solvent)
+    choices = [forcefield] if forcefield else [[name] for name in GENERAL_FORCEFIELDS]
+    return _first_that_fits(protein, topology, choices, solvent)
 
+
+def any_forcefield(protein: Atoms, topology: str) -> ForceField:
+    """For comparisons, in which a general force field may stand in for one that cannot be read."""
+    try:
+        return build_forcefield(protein, topology, [], [], "vacuum")
+    except InputError:
+        if not _carries_one(topology):
+            raise
+    return _first_that_fits(protein, topology, [[name] for name in GENERAL_FORCEFIELDS], "vacuum")
+
+
+def _carries_one(topology: str) -> bool:
+    path = Path(topology)
+    return path.is_file() and (is_amber_topology(path) or path.suffix.lower() == ".top")
+
+
+def _first_that_fits(
+    protein: Atoms, topology: str, choices: list[list[str]], solvent: str
+) -> ForceField:
     reasons = []
-    for files in [forcefield] if forcefield else [[name] for name in GENERAL_FORCEFIELDS]:
+    for files in choices:
         name = ", ".join(files)
         try:
-            return ForceField(_matched_system(protein, files, solvent), name, False)
+            system = _matched_system(protein, files)
+            water = None if solvent == "vacuum" else standard_solvent(solvent, protein, system)
+            return ForceField(system, water, name, False, _local_xml_files(files))
         except Exception as error:  # OpenMM raises plain exceptions too
             reasons.append(f"{name}: {first_line(error)}")
     raise InputError(
-        f"No force field fits the protein in {topology} ({'; '.join(reasons)}). Name one in"
-        " `energies: {forcefield: ...}`, give the simulation's in `parameters`, or give energy"
-        " `files`."
+        f"No force field fits the protein in {topology} ({'; '.join(reasons)}). List OpenMM files"
+        " that cover every residue in `energies: {forcefield: [...]}`, give the simulation's in"
+        " `parameters`, or give energy `files`."
     )
 
 
-def _matched_system(protein: Atoms, files: list[str], solvent: str) -> openmm.System:
+def _matched_system(protein: Atoms, files: list[str]) -> openmm.System:
     """OpenMM matches residues by their elements and bonds, so names do not matter."""
-    order = np.argsort(protein.residues, kind="stable")
-    grouped = protein.subset(order)
-    topology = app.Topology()
-    chain, atoms = topology.addChain(), []
-    for atom in range(len(grouped)):
-        if atom == 0 or grouped.residues[atom] != grouped.residues[atom - 1]:
-            residue = topology.addResidue(str(grouped.residue_names[atom]), chain)
-        atoms.append(
-            topology.addAtom(
-                str(grouped.names[atom]), app.Element.getBySymbol(grouped.elements[atom]), residue
-            )
-        )
-    for first, second in grouped.bonds:
-        topology.addBond(atoms[first], atoms[second])
-    files = files if solvent == "vacuum" else [*files, f"implicit/{solvent}.xml"]
+    topology, particles = openmm_topology(protein)
     system = app.ForceField(*files).createSystem(topology, **_OPTIONS)
-    in_order = (order == np.arange(len(order))).all() and system.getNumParticles() == len(order)
-    return system if in_order else _subsystem(system, np.argsort(order).tolist())
+    in_order = particles == list(range(system.getNumParticles()))
+    return system if in_order else _subsystem(system, particles)
 
 
-def _simulated_system(
-    protein: Atoms, topology: str, parameters: list[str], solvent: str
-) -> openmm.System:
-    """The whole system, solvent included."""
-    files = parameters or [topology]
-    options = {**_OPTIONS, "rigidWater": False}
-    if solvent != "vacuum":
-        options["implicitSolvent"] = _SOLVENT_MODELS[solvent]
+def _local_xml_files(names: list[str]) -> list[str]:
+    """Those that do not come with OpenMM, and what they include, found as OpenMM finds it."""
+    files = [Path(name) for name in names if Path(name).is_file()]
+    for file in files:  # which grows
+        for include in ElementTree.parse(file).findall("Include"):
+            places = file.parent / include.attrib["file"], Path(include.attrib["file"])
+            found = [place.resolve() for place in places if place.is_file()]
+            files += [place for place in found[:1] if place not in files]
+    return list(map(str, files))
+
+
+def _simulations_own(protein: Atoms, topology: str, files: list[str], solvent: str) -> ForceField:
+    particles = protein.topology_indices.tolist()
     try:
-        if is_amber_topology(files[0]):
-            source = app.AmberPrmtopFile(files[0])
-        elif Path(files[0]).suffix == ".top":
-            source = app.GromacsTopFile(files[0])
-        else:
-            source, options["params"] = app.CharmmPsfFile(topology), app.CharmmParameterSet(*files)
-        system = source.createSystem(**options)
+        source, whole = _simulated_system(topology, files, solvent)
+        _refuse_extra_charges(whole, particles)
     except Exception as error:  # OpenMM raises plain exceptions too
         raise InputError(
-            f"The force field in {', '.join(files)} cannot be used ({first_line(error)}). Give a "
-            "parm7, all CHARMM parameter files of a psf topology, or a GROMACS top with its "
-            "includes and no implicit `solvent`."
+            f"The force field in {', '.join(files)} cannot be used ({first_line(error)})."
+            f" {_cure(files, solvent)}"
         ) from None
-    bonded = {frozenset((first.index, second.index)) for first, second in source.topology.bonds()}
+    bonded = {frozenset((one.index, other.index)) for one, other in source.bonds()}
     heavy = protein.subset(protein.is_heavy)
-    if not bonded.issuperset(map(frozenset, heavy.topology_indices[heavy.bonds].tolist())):
+    if max(particles) >= whole.getNumParticles() or not bonded.issuperset(
+        map(frozenset, heavy.topology_indices[heavy.bonds].tolist())
+    ):
         raise InputError(
             f"{files[0]} does not have the atoms of {topology} in their order. Give the files of"
             " one system."
         )
-    return system
+    system, water = _subsystem(whole, particles), None
+    if solvent != "vacuum":  # a top has no radii of its own
+        water = take_solvent(system) or standard_solvent(solvent, protein, system)
+    name = ", ".join(Path(path).name for path in files)
+    return ForceField(system, water, name, True, [*files, *included_files(files[0])])
+
+
+def _simulated_system(
+    topology: str, files: list[str], solvent: str
+) -> tuple[app.Topology, openmm.System]:
+    """The whole system, water included."""
+    options = {**_OPTIONS, "rigidWater": False}
+    implicit = {"implicitSolvent": _SOLVENT_MODELS.get(solvent)}
+    if is_amber_topology(files[0]):
+        source = app.AmberPrmtopFile(files[0])
+        options |= implicit
+    elif Path(files[0]).suffix.lower() == ".top":
+        source = app.GromacsTopFile(files[0])
+    else:
+        source = app.CharmmPsfFile(topology)
+        options |= {**implicit, "params": app.CharmmParameterSet(*files)}
+    return source.topology, source.createSystem(**options)
+
+
+def _refuse_extra_charges(system: openmm.System, particles: list[int]) -> None:
+    """The prepared frames hold atoms alone, and an energy without the rest would be wrong."""
+    if any(isinstance(force, openmm.DrudeForce) for force in system.getForces()):
+        raise ValueError("it is polarisable, and smapflow does not keep Drude particles")
+    kept = set(particles)
+    sites = [site for site in range(system.getNumParticles()) if system.isVirtualSite(site)]
+    if any(
+        site not in kept and system.getVirtualSite(site).getParticle(0) in kept for site in sites
+    ):
+        raise ValueError("the protein has virtual sites, which smapflow does not keep")
+
+
+def _cure(files: list[str], solvent: str) -> str:
+    cures, copy = [], GENERAL_FORCEFIELDS[0]
+    if is_amber_topology(files[0]):
+        cures += ["Set `solvent: obc2`, which takes any radii."] if solvent == "gbn2" else []
+    elif Path(files[0]).suffix.lower() == ".top":
+        folders = " ".join(Path(path).parent.name.lower() for path in included_files(files[0]))
+        copy = next((file for name, file in _OPENMM_COPIES.items() if name in folders), copy)
+    else:
+        copy = "charmm36.xml"
+    cures += [
+        f"To use OpenMM's own files instead, set `energies: {{forcefield: {copy}}}` and no"
+        " `parameters`. Or give the protein's energies from your engine in `files`."
+    ]
+    return " ".join(cures)
 
 
 def _subsystem(system: openmm.System, particles: list[int]) -> openmm.System:

@@ -18,3 +18,9 @@ class Simulation:
     frames: Frames
     heavy: NDArray[np.float32]
     hydrogens: NDArray[np.float32]
+
+    def positions(self, frames: NDArray[np.int64]) -> NDArray[np.float64]:
+        """(frames, atoms, 3) in Å, with hydrogens in their places."""
+        positions, is_heavy = np.empty((len(frames), len(self.atoms), 3)), self.atoms.is_heavy
+        positions[:, is_heavy], positions[:, ~is_heavy] = self.heavy[frames], self.hydrogens[frames]
+        return positions
