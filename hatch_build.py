@@ -1,6 +1,5 @@
 """Put the workflow inside the wheel's package, in the layout that it has in a clone."""
 
-from pathlib import Path
 from typing import Any
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
@@ -9,6 +8,5 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 class BundleWorkflow(BuildHookInterface):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version != "editable":
-            scripts = [f"scripts/{path.name}" for path in Path(self.root, "scripts").glob("*.py")]
-            for name in "workflow", "envs", "config", *scripts:
+            for name in "workflow", "envs", "config", "scripts/run_step.py":
                 build_data["force_include"][name] = f"smapflow/bundle/{name}"

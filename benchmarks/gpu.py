@@ -13,6 +13,7 @@ from torch.profiler import DeviceType, ProfilerActivity, profile
 
 from common import best_seconds
 from networks import STRUCTURES, heavy_atoms
+from smapflow.learning.training import Fitting
 from smapflow.mappings import MappingSpace
 from smapflow.surrogate.fitting import schedule_for, train_surrogate
 from smapflow.surrogate.graph import protein_graph
@@ -39,7 +40,9 @@ def per_step(measure, name, protein, device):
         mappings, mappings.mean(axis=1), np.full(MAPPINGS, "given"), np.full(MAPPINGS, NO_RUN)
     )
     splits = labels.split(0)
-    train = partial(train_surrogate, name, protein_graph(protein), labels, splits, 0, device)
+    train = partial(
+        train_surrogate, name, protein_graph(protein), labels, splits, Fitting(0, device)
+    )
     short, long = (
         measure(partial(train, epochs=WARM_EPOCHS + extra, members=8))
         for extra in (0, TIMED_EPOCHS[name])

@@ -51,11 +51,11 @@ def compare(frames, sites):
     coordinates, energies = trajectory_of(FOLD, frames), RNG.normal(0, 100, frames)
     atoms = np.sort(RNG.choice(len(FOLD), sites, replace=False))
     tracemalloc.start()
-    one = MappingEntropy(coordinates, energies)
+    one = MappingEntropy(coordinates, energies, 300)
     one(atoms)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    two, repeats = MappingEntropy(coordinates, energies, threads=2), 20 if frames < 5000 else 4
+    two, repeats = MappingEntropy(coordinates, energies, 300, threads=2), 20 if frames < 5000 else 4
     ours, threaded = (best_seconds(lambda smap=smap: smap(atoms), repeats) for smap in (one, two))
     theirs = best_seconds(lambda: baseline(coordinates[:, atoms], energies, one.clusters), 1)
     print(
@@ -72,7 +72,7 @@ def compare(frames, sites):
 
 def speed():
     print("| Frames | Sites | smapflow, ms | mdtraj + fastcluster, ms | Ratio | Two threads | MB |")
-    MappingEntropy(trajectory_of(FOLD, 40), np.zeros(40))(range(3))
+    MappingEntropy(trajectory_of(FOLD, 40), np.zeros(40), 300)(range(3))
     for frames, sites in SIZES:
         compare(frames, sites)
 
@@ -132,7 +132,7 @@ def exactness():
     kinds["repeated, far"] = kinds["folded"][RNG.integers(350, size=500)] + 1e4
     for name, coordinates in kinds.items():
         energies = RNG.normal(0, 100, len(coordinates))
-        smap, agreed = MappingEntropy(coordinates, energies), []
+        smap, agreed = MappingEntropy(coordinates, energies, 300), []
         for sites in np.geomspace(3, 60, 100).round().astype(int):
             atoms = RNG.choice(60, sites, replace=False)
             agreed.append(

@@ -70,7 +70,7 @@ def inference():
 
     for name in STRUCTURES:
         protein = heavy_atoms(name)
-        smap = MappingEntropy(trajectory_of(protein.positions, 10_000), np.zeros(10_000))
+        smap = MappingEntropy(trajectory_of(protein.positions, 10_000), np.zeros(10_000), 300)
         for kind, count in ("paper", 64), ("embedding", 2048):
             model, mappings = untrained(kind, protein, count, members=8)
             exact = best_seconds(lambda: smap(mappings[0]), 2)  # noqa: B023

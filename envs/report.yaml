@@ -5,4 +5,5 @@ dependencies:
   - numpy=2.4
   - jinja2=3.1
   - matplotlib-base=3.11
+  - pandas=3.0
   - plotly=7.1

@@ -7,7 +7,7 @@ from hypothesis import settings
 from running import FULL, run, write_config
 from smapflow import progress
 from smapflow.files import checkpoint
-from smapflow.learning.training import choose_device
+from smapflow.learning.devices import choose_device
 from smapflow.surrogate.graph import protein_graph
 from systems import EXAMPLE, PDB, prepared
 

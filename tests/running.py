@@ -1,5 +1,6 @@
 """Running the workflow as a user does, on the example cut down to seconds."""
 
+import csv
 import os
 import re
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import yaml
 
+from smapflow.pipeline.config import resolve
 from systems import EXAMPLE, PDB
 
 ENVIRONMENT = {
@@ -25,6 +27,7 @@ SMALL = {
     "explore": {"evaluations": 1100, "sweeps": 100},
     "landscape": {"steps": 25},
 }
+MAPPINGS_ONLY = SMALL | {"surrogate": False, "landscape": False, "random_mappings": 50}
 FULL = SMALL | {"scan": [5], "compare": {"side-chains": "name CB"}}
 
 
@@ -58,6 +61,18 @@ def planned_jobs(folder, *targets):
     return {rule: int(count) for rule, count in re.findall(r"^(\w+) +(\d+)$", stats, re.MULTILINE)}
 
 
+def read_table(path):
+    """Each column as a list of text."""
+    with open(path, newline="", encoding="utf-8") as file:
+        names, *rows = csv.reader(file, delimiter="\t")
+    return {name: [row[column] for row in rows] for column, name in enumerate(names)}
+
+
+def system_settings(preset="quick", **keys):
+    given = {key: SMALL[key] for key in ("topology", "trajectories", "temperature")} | keys
+    return resolve({"preset": preset, "systems": {"p": given}}).systems["p"]
+
+
 def tables(folder):
-    results = folder / "results" / "p"
+    results = folder if (folder / "prepared").is_dir() else folder / "results" / "p"
     return {str(path.relative_to(results)): path.read_text() for path in results.rglob("*.tsv")}

@@ -84,15 +84,10 @@ def recomputed(folder, topology, trajectory, frames, threads=1, **settings):
 
 def openmm_energies(frames, *files, forces=""):
     """Of the example's `frames`, by OpenMM alone: all forces, or those whose name matches."""
+    import openmm
     from openmm import app
 
     system = app.ForceField(*files).createSystem(app.PDBFile(str(PDB)).topology)
-    return system_energies(system, frames, forces)
-
-
-def system_energies(system, frames, forces=""):
-    import openmm
-
     for force in system.getForces():
         force.setForceGroup(int(bool(re.search(forces, force.getName()))))
     context = openmm.Context(

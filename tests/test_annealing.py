@@ -11,7 +11,7 @@ from smapflow import InputError, MappingEntropy, anneal
 @pytest.fixture(scope="module")
 def smap():
     rng = np.random.default_rng(0)
-    return MappingEntropy(folded_chain(60, 12, rng), rng.normal(0, 50, 60), clusters=[6])
+    return MappingEntropy(folded_chain(60, 12, rng), rng.normal(0, 50, 60), 300, clusters=[6])
 
 
 def test_annealing_finds_the_minimum_of_a_small_space(smap):
@@ -60,6 +60,21 @@ def test_a_killed_run_resumes_to_the_same_result(smap, tmp_path, kill_after, cap
 
 def test_a_checkpoint_from_other_energies_is_not_resumed(smap, tmp_path, kill_after):
     kill_after(70, lambda: anneal(smap, 5, 200, checkpoint=tmp_path / "run.npz"))
-    other = MappingEntropy(smap.coordinates, smap.values[::-1], clusters=[6])
+    other = MappingEntropy(smap.coordinates, smap.values[::-1], 300, clusters=[6])
     resumed = anneal(other, 5, 200, checkpoint=tmp_path / "run.npz")
     np.testing.assert_equal(vars(resumed), vars(anneal(other, 5, 200)))
+
+
+def test_a_damaged_checkpoint_starts_afresh(smap, tmp_path, kill_after):
+    path = tmp_path / "run.npz"
+    kill_after(70, lambda: anneal(smap, 5, 200, checkpoint=path))
+    whole = path.read_bytes()
+    for damaged in b"", whole[: len(whole) // 2], whole[:900] + bytes(300) + whole[1200:]:
+        path.write_bytes(damaged)
+        np.testing.assert_equal(
+            vars(anneal(smap, 5, 200, checkpoint=path)), vars(anneal(smap, 5, 200))
+        )
+
+
+def test_any_function_can_be_the_objective():
+    assert list(anneal(np.sum, 3, 600, candidates=range(4, 20)).atoms) == [4, 5, 6]

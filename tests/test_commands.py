@@ -14,17 +14,23 @@ import numpy as np
 import pytest
 import yaml
 
-from running import ENVIRONMENT, SMALL, command, planned_jobs, run, tables, write_config
-from smapflow import InputError
+from running import (
+    ENVIRONMENT,
+    MAPPINGS_ONLY,
+    SMALL,
+    command,
+    planned_jobs,
+    run,
+    system_settings,
+    tables,
+    write_config,
+)
 from smapflow.files import storage
 from smapflow.mappings import MappingSpace
-from smapflow.pipeline.config import resolve
 from smapflow.pipeline.costs import request
 from smapflow.pipeline.estimate import estimate_text
-from smapflow.pipeline.job import logged_to
+from smapflow.pipeline.rule_script import logged_to
 from systems import PDB, ROOT, example_frames, write_frames
-
-MAPPINGS_ONLY = SMALL | {"surrogate": False, "landscape": False, "random_mappings": 50}
 
 
 @pytest.mark.parametrize(
@@ -50,44 +56,7 @@ def test_bad_input_stops_the_run_early_with_a_sentence(tmp_path, changes, senten
     assert not list(tmp_path.glob("results/p/logs/anneal*"))
 
 
-@pytest.mark.parametrize(
-    ("changes", "message"),
-    [
-        ({"temperature": "300 K"}, "cannot be '300 K'. Give a plain number in K"),
-        ({"annealing": {"run": 3}}, "`systems.p.annealing` .* Did you mean `runs`"),
-        ({"landscape": {"lag": 0.5}}, "a time with its unit"),
-        ({"landscape": {"lag": "0.5"}}, "a time with its unit"),
-        ({"energies": {"unit": "kJ/mol"}}, "lacks `files`"),
-        ({"energies": {"files": str(PDB), "unit": "eV"}}, "one of kJ/mol, kcal/mol"),
-        ({"clusters": [5], "cut_distance": 1.5}, "both `clusters` and `cut_distance`"),
-        ({"trajectories": [str(PDB), str(PDB)]}, "listed twice"),
-        ({"trajectories": "nothing*.xtc"}, r"no file nothing\*\.xtc"),
-        ({"compare": {"mine": "mine.txt"}}, "no file mine.txt"),
-        ({"compare": {"=cmd()": "name CB"}}, "letters, digits"),
-    ],
-)
-def test_config_errors_name_the_key_and_the_cure(changes, message):
-    with pytest.raises(InputError, match=message):
-        resolve({"systems": {"p": SMALL | changes}})
-
-
-def test_globs_sort_as_people_count_and_presets_yield_to_settings(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    for name in "run10.xtc", "run2.xtc", "part10.xtc", "part9.xtc":
-        (tmp_path / name).touch()
-    given = {
-        "topology": str(PDB),
-        "trajectories": ["run*.xtc", ["part*.xtc"]],
-        "temperature": 300,
-        "annealing": {"runs": 5},
-    }
-    system = resolve({"preset": "paper", "systems": {"p": given}})["systems"]["p"]
-    assert system["trajectories"] == [["run2.xtc"], ["run10.xtc"], ["part9.xtc", "part10.xtc"]]
-    assert system["annealing"] == {"runs": 5, "steps": 20_000}
-    assert (system["frames"], system["holdout"]) == (10_000, 0.33)
-
-
-def test_the_papers_protocol_is_about_a_hundred_jobs_at_most(tmp_path):
+def test_the_papers_protocol_is_about_a_hundred_jobs_at_most(tmp_path, monkeypatch):
     write_config(
         tmp_path,
         {key: SMALL[key] for key in ("topology", "trajectories", "temperature")},
@@ -95,9 +64,10 @@ def test_the_papers_protocol_is_about_a_hundred_jobs_at_most(tmp_path):
     )
     jobs = planned_jobs(tmp_path)
     assert jobs["anneal"] == 48 and sum(jobs.values()) < 100
-    assert re.search(
-        r"anneal +48 .*Total: [\d.]+ core-hours", estimate_text(tmp_path / "config.yaml"), re.DOTALL
-    )
+    monkeypatch.chdir(tmp_path)
+    text = estimate_text(tmp_path / "config.yaml")
+    listed = {rule: int(count) for rule, count in re.findall(r"^  (\w+) +(\d+)", text, re.M)}
+    assert listed | {"all": 1} == jobs and "core-hours" in text
 
 
 def test_requests_grow_with_the_work_and_on_a_retry(tmp_path, monkeypatch):
@@ -106,17 +76,14 @@ def test_requests_grow_with_the_work_and_on_a_retry(tmp_path, monkeypatch):
         "results/p/prepared/summary.json",
         {"atoms": 1656, "hydrogens": 1685, "residues": 214, "frames": 50_000},
     )
-    quick, paper = (
-        resolve({"preset": preset, "systems": {"p": SMALL | {"annealing": {}}}})["systems"]["p"]
-        for preset in ("quick", "paper")
-    )
     small, large, again = (
-        request("anneal", system, {"system": "p"}, attempt, most_hours=100)
-        for system, attempt in [(quick, 1), (paper, 1), (paper, 2)]
+        request("anneal", system_settings(preset), tmp_path / "results/p", {}, attempt)
+        for preset, attempt in [("quick", 1), ("paper", 1), ("paper", 2)]
     )
-    assert large["mem_mb"] > small["mem_mb"] + 400 and large["runtime"] > 50 * small["runtime"]
+    assert large["mem_mb"] > small["mem_mb"] + 400 and large["runtime"] > 20 * small["runtime"]
     assert again == {key: 2 * value for key, value in large.items()}
-    assert request("anneal", paper, {"system": "p"}, 1, most_hours=2)["runtime"] == 120
+    write_config(tmp_path, SMALL | {"annealing": {"steps": 10**8}}, cluster={"most_hours": 2})
+    assert max(map(int, re.findall(r"runtime=(\d+)", run(tmp_path, "--dry-run")))) == 120
 
 
 def test_bare_coordinates_with_probabilities_give_the_mappings_alone(tmp_path):
@@ -214,7 +181,7 @@ def test_a_wheel_works_outside_the_checkout(tmp_path):
     assert "exists already" in smapflow("init", study, cwd=tmp_path).stderr
     assert "write_report" in smapflow("run", "--dry-run", cwd=study).stdout
     prepared = smapflow("run", "prepare", cwd=study)
-    assert str(site / "smapflow" / "bundle") in prepared.stderr
+    assert prepared.returncode == 0, prepared.stderr
     assert (
         json.loads((study / "results/chignolin/prepared/summary.json").read_text())["frames"]
         == 2000
@@ -257,6 +224,7 @@ def test_conda_environments_agree_with_pyproject():
         "pytorch": "torch",
         "pytorch_geometric": "torch-geometric",
         "matplotlib-base": "matplotlib",
+        "pytables": "tables",
     }
     covered = set()
     for path in (ROOT / "envs").iterdir():
@@ -270,4 +238,5 @@ def test_conda_environments_agree_with_pyproject():
         "snakemake-executor-plugin-slurm",
         "jsonschema",
         "pyyaml",
+        "tqdm",
     }

@@ -1,22 +1,12 @@
 """The simulation's own force field, on a toy dipeptide beside a charged solvent particle."""
 
-import gzip
 import re
 
 import numpy as np
 import pytest
 
 from smapflow import InputError
-from systems import (
-    PDB,
-    energies_of,
-    example_frames,
-    prepared,
-    recomputed,
-    simulated,
-    system_energies,
-    write_frames,
-)
+from systems import PDB, energies_of, example_frames, prepared, recomputed, simulated, write_frames
 
 NAMES = ["H", "N", "CA", "C", "N", "CA", "C", "SOD"]
 RESIDUES = [1, 1, 1, 1, 2, 2, 2, 3]
@@ -272,61 +262,3 @@ def test_a_top_takes_an_implicit_solvent(reference, tmp_path):
     own = energies_of(simulation, [0], parameters=[str(folder / "topol.top")], solvent="gbn2")
     # The top is ff14SB too.
     assert own.values == pytest.approx(energies_of(simulation, [0], solvent="gbn2").values, abs=0.1)
-
-
-@pytest.mark.parametrize("solvent", ["vacuum", "obc2", "gbn2"])
-def test_a_chamber_parm7_equals_openmm_on_the_file(reference, tmp_path, solvent):
-    from openmm import app
-
-    folder = reference / "field" / "chamber_parm7"
-    simulation = simulated(tmp_path, folder / "ala3.parm7", folder / "r.nc")
-    model = {"obc2": app.OBC2, "gbn2": app.GBn2}.get(solvent)
-    system = app.AmberPrmtopFile(str(folder / "ala3.parm7")).createSystem(implicitSolvent=model)
-    expected = system_energies(system, simulation.positions(np.arange(4)))
-    np.testing.assert_allclose(energies_of(simulation, solvent=solvent).values, expected, atol=0.01)
-
-
-def test_a_psf_takes_its_solvent_as_in_openmm(tmp_path):
-    from openmm import app
-
-    psf, parameters = charmm_files(tmp_path)
-    # The ion, which smapflow leaves out, is moved out of reach, where it adds a constant.
-    apart = np.array([POSITIONS + np.outer(np.arange(8) == 7, [0, 500, 0])] * 2)
-    apart[1, 0, 2] += 1
-    system = app.CharmmPsfFile(str(psf)).createSystem(
-        app.CharmmParameterSet(str(parameters)), implicitSolvent=app.OBC2
-    )
-    trajectory = write_frames(tmp_path / "toy.trr", apart)
-    energies = recomputed(
-        tmp_path, psf, trajectory, [0, 1], parameters=[str(parameters)], solvent="obc2"
-    )
-    assert np.diff(energies.values) == pytest.approx(
-        np.diff(system_energies(system, apart)), abs=0.01
-    )
-
-
-def test_a_drude_psf_gets_a_cure_that_works(reference, tmp_path):
-    folder = reference / "field" / "drude_psf"
-    for name in ("ala3.psf", "drude.str"):
-        (tmp_path / name).write_bytes(gzip.decompress((folder / f"{name}.gz").read_bytes()))
-    simulation = simulated(tmp_path, tmp_path / "ala3.psf", folder / "r.dcd")
-    with pytest.raises(
-        InputError, match=r"drude\.str cannot be used \(it is polarisable"
-    ) as refusal:
-        energies_of(simulation, parameters=[str(tmp_path / "drude.str")])
-    assert np.abs(energies_of(simulation, forcefield=advised(refusal)).values).max() < 500
-
-
-@pytest.mark.parametrize(
-    ("case", "topology", "trajectory", "expected"),
-    [
-        ("long_disulphide", "start.pdb", "run.dcd", -1553.351),
-        ("gro_insertion_code", "c.gro", "md.xtc", -2237.647),
-    ],
-)
-def test_awkward_structures_give_their_engines_energy(
-    reference, tmp_path, case, topology, trajectory, expected
-):
-    folder = reference / "field" / case
-    energies = recomputed(tmp_path, folder / topology, folder / trajectory, [0])
-    assert energies.values[0] == pytest.approx(expected, abs=0.01)

@@ -10,6 +10,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 import stand_in_graphs
 from smapflow import Surrogate
 from smapflow.learning.cuda_graphs import PLAIN_CALLS, Replayed
+from smapflow.learning.training import Fitting
 from smapflow.surrogate import adjacency
 from smapflow.surrogate.fitting import train_surrogate
 from toy_labels import labelled, truth
@@ -30,7 +31,9 @@ def train(name, graph, device, checkpoint=None, epochs=6, steps=3):
     rows = steps * (8 if name == "paper" else 128) + 1
     labels = labelled(truth, rows + 20)
     splits = np.where(np.arange(rows + 20) < rows, "train", "validation")
-    model, history = train_surrogate(name, graph, labels, splits, 0, device, checkpoint, epochs, 3)
+    model, history = train_surrogate(
+        name, graph, labels, splits, Fitting(0, device, checkpoint), epochs=epochs, members=3
+    )
     return {"history": history, "predicted": model.predict(labels.mappings)}
 
 
@@ -100,7 +103,9 @@ def test_killed_training_resumes_into_new_recordings(graph, device, tmp_path, ki
 @pytest.mark.parametrize("name", ["ridge", *NETWORKS])
 def test_a_model_from_a_gpu_predicts_the_same_on_a_cpu(graph, tmp_path, name):
     labels = labelled(truth)
-    model, _ = train_surrogate(name, graph, labels, labels.split(0), 0, torch.device("cuda"))
+    model, _ = train_surrogate(
+        name, graph, labels, labels.split(0), Fitting(0, torch.device("cuda"))
+    )
     model.save(tmp_path / "model.pt")
     np.testing.assert_allclose(
         Surrogate.load(tmp_path / "model.pt").predict(labels.mappings),

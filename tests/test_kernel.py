@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
+from scipy.stats import entropy
 
 import oracle
 from oracle import flexible_chain, folded_chain, tumbled
@@ -61,7 +64,9 @@ KINDS = [
 
 def assert_rmsds_equal_the_svd(coordinates):
     frames, sites = coordinates.shape[:2]
-    rmsd = PairwiseRmsd(MappingEntropy(coordinates, np.zeros(frames)).coordinates)(np.arange(sites))
+    rmsd = PairwiseRmsd(MappingEntropy(coordinates, np.zeros(frames), 300).coordinates)(
+        np.arange(sites)
+    )
     pairs = ~np.eye(frames, dtype=bool)
     expected = oracle.rmsd_matrix(coordinates)
     np.testing.assert_allclose(rmsd[:frames, :frames][pairs], expected[pairs], rtol=2e-5, atol=1e-5)
@@ -117,31 +122,33 @@ def test_smap_ignores_pose_frame_order_and_energy_offset(seed):
     rng = np.random.default_rng(seed)
     coordinates, energies = folded_chain(50, 8, rng), rng.normal(0, 50, 50)
     order = rng.permutation(50)
-    moved = MappingEntropy(tumbled(coordinates, rng)[order], energies[order] - 1e7)
+    moved = MappingEntropy(tumbled(coordinates, rng)[order], energies[order] - 1e7, 300)
     assert moved(rng.permutation(8)) == pytest.approx(
-        MappingEntropy(coordinates, energies)(range(8))
+        MappingEntropy(coordinates, energies, 300)(range(8))
     )
 
 
 @pytest.mark.parametrize("coordinates", [np.zeros((40, 5, 3)), np.tile(np.eye(3), (40, 1, 1))])
 def test_identical_frames_still_give_the_clusters_asked_for(coordinates):
-    labels = MappingEntropy(coordinates, np.arange(40), clusters=[1, 7, 40]).partitions([0, 1, 2])
+    labels = MappingEntropy(coordinates, np.arange(40), 300, clusters=[1, 7, 40]).partitions(
+        [0, 1, 2]
+    )
     assert [len(set(label)) for label in labels] == [1, 7, 40]
 
 
 def test_threads_change_no_bit():
     rng = np.random.default_rng(2)
     coordinates, energies = two_states(700, 30, rng), rng.normal(size=700)
-    values = {MappingEntropy(coordinates, energies, threads=n)(range(30)) for n in (1, 2, 3)}
+    values = {MappingEntropy(coordinates, energies, 300, threads=n)(range(30)) for n in (1, 2, 3)}
     assert len(values) == 1
 
 
 def test_memory_is_one_float32_matrix():
     rng = np.random.default_rng(3)
     coordinates = folded_chain(3000, 20, rng)
-    MappingEntropy(coordinates[:40], np.zeros(40))(range(20))
+    MappingEntropy(coordinates[:40], np.zeros(40), 300)(range(20))
     tracemalloc.start()
-    MappingEntropy(coordinates, np.zeros(3000))(range(20))
+    MappingEntropy(coordinates, np.zeros(3000), 300)(range(20))
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert 4 * 3000**2 < peak < 5 * 3000**2
@@ -157,7 +164,7 @@ def test_a_cpu_without_wide_vectors_gives_the_same_values():
 def test_too_many_frames_are_refused_with_a_count_that_fits():
     endless = np.broadcast_to(np.eye(3), (5_000_000, 3, 3))
     with pytest.raises(InputError, match=r"5,000,000 frames needs .* Use at most [\d,]+ frames"):
-        MappingEntropy(endless, np.zeros(len(endless)))
+        MappingEntropy(endless, np.zeros(len(endless)), 300)
 
 
 @pytest.mark.parametrize(
@@ -177,7 +184,14 @@ def test_too_many_frames_are_refused_with_a_count_that_fits():
 )
 def test_bad_arguments_are_named(changes, message):
     with pytest.raises(InputError, match=message):
-        MappingEntropy(**{"coordinates": np.zeros((30, 5, 3)), "energies": np.zeros(30), **changes})
+        MappingEntropy(
+            **{
+                "coordinates": np.zeros((30, 5, 3)),
+                "energies": np.zeros(30),
+                "temperature": 300,
+                **changes,
+            }
+        )
 
 
 @pytest.mark.parametrize(
@@ -192,4 +206,19 @@ def test_bad_arguments_are_named(changes, message):
 )
 def test_bad_mappings_are_named(atoms, message):
     with pytest.raises(InputError, match=message):
-        MappingEntropy(np.zeros((30, 5, 3)), np.zeros(30))(atoms)
+        MappingEntropy(np.zeros((30, 5, 3)), np.zeros(30), 300)(atoms)
+
+
+@pytest.mark.parametrize("cuts", [{"clusters": [5]}, {"cut_distance": 1.1}])
+def test_the_kullback_leibler_form_and_the_distance_cut(cuts):
+    rng = np.random.default_rng(5)
+    coordinates, weights = oracle.folded_chain(80, 9, rng), rng.exponential(size=80)
+    tree = linkage(squareform(oracle.rmsd_matrix(coordinates)), "average")
+    labels = fcluster(tree, *((5, "maxclust") if "clusters" in cuts else (1.1, "distance")))
+    assert 3 < labels.max() < 40
+    smeared = [weights[labels == label].mean() for label in labels]
+    divergence = MappingEntropy(coordinates, probabilities=weights, **cuts)(range(9))
+    assert divergence == pytest.approx(entropy(weights, smeared))
+    assert MappingEntropy(coordinates, weights, 300, **cuts)(range(9)) == pytest.approx(
+        oracle.smap_of_tree(tree, weights, 300, [labels.max()])
+    )

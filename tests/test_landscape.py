@@ -12,14 +12,17 @@ from smapflow import Encoder, InputError
 from smapflow.frames import Frames
 from smapflow.landscape.backbone import CA, NEXT_CA, PREVIOUS_CA, backbone_atoms
 from smapflow.landscape.features import named_features
+from smapflow.landscape.fitting import fit_encoder
 from smapflow.landscape.lag import plan_pairs
-from smapflow.landscape.objectives import train_encoder, vamp2
+from smapflow.landscape.objectives import vamp2
 from smapflow.landscape.pairs import NONE, Pairs, Timeline
 from smapflow.landscape.states import find_states
 from smapflow.landscape.tables import cosine_correlation
 from smapflow.landscape.tica import held_out_vamp2, slow_coordinates
 from smapflow.landscape.vector_network import Gate, residue_graphs
-from smapflow.learning.training import choose_device
+from smapflow.learning.devices import choose_device
+from smapflow.learning.training import Fitting
+from smapflow.settings import LandscapeSettings
 from systems import EXAMPLE, PDB, prepared
 
 
@@ -62,9 +65,9 @@ def planned(chignolin):
 def train(chignolin, planned, objective, steps, checkpoint=None, coordinates=None):
     protein, _, given_coordinates = chignolin
     coordinates = given_coordinates if coordinates is None else coordinates
-    return train_encoder(
-        protein, coordinates, *planned, objective, 3, steps, 0, choose_device("cpu", 1), checkpoint
-    )
+    settings = LandscapeSettings(None, 3, "backbone", objective, None, None, steps, 1)
+    fitting = Fitting(0, choose_device("cpu", 1), checkpoint)
+    return fit_encoder(protein, coordinates, *planned, settings, fitting)
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -119,9 +122,10 @@ def test_impossible_lags_and_runs_are_refused(chignolin, lag, runs, message):
 
 def test_without_time_stamps_the_lag_counts_frames(chignolin):
     protein, frames, coordinates = chignolin
+    timed, _ = plan_pairs(protein, coordinates, frames, None, 2, 0.3, None)
     frames = dataclasses.replace(frames, times=np.full(len(frames), np.nan))
-    pairs, scan = plan_pairs(protein, coordinates, frames, None, 2, 0.3, None)
-    assert pairs.unit == "frames" and pairs.lag in scan.lags
+    pairs, _ = plan_pairs(protein, coordinates, frames, None, 2, 0.3, None)
+    assert (pairs.unit, pairs.lag) == ("frames", pytest.approx(timed.lag / 4))  # 4 ps apart
     with pytest.raises(InputError, match="Set `timestep`"):
         plan_pairs(protein, coordinates, frames, "1 ns", 2, 0.3, None)
 

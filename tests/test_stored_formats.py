@@ -10,12 +10,11 @@ from smapflow import Encoder, InputError, Surrogate
 from smapflow.atoms import Atoms
 from smapflow.files import storage
 
-VERSIONS = range(1, storage.FORMAT_VERSION + 1)
+STORED = Path(__file__).parent / "stored"
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_stored_files_give_what_they_gave(version):
-    folder = Path(__file__).parent / "stored" / f"format{version}"
+@pytest.mark.parametrize("folder", sorted(STORED.iterdir()), ids=lambda folder: folder.name)
+def test_stored_files_give_what_they_gave(folder):
     expected = json.loads((folder / "expected.json").read_text())
     for name in "ridge", "mlp", "embedding", "paper":
         predicted = Surrogate.load(folder / f"{name}.pt").predict(expected["mappings"])

@@ -8,12 +8,15 @@ import torch
 
 from per_edge import graph_copies, per_edge_forward
 from smapflow import InputError, Surrogate
-from smapflow.learning.training import choose_device
+from smapflow.evidence.scores import Scored
+from smapflow.learning.devices import choose_device
+from smapflow.learning.training import Fitting
 from smapflow.mappings import MappingSpace, masks_of
-from smapflow.search.annealing import Annealed
-from smapflow.search.guided import guided_search
+from smapflow.search.guided import Guided
+from smapflow.search.interface import Budget, Found
+from smapflow.settings import ExploreSettings
 from smapflow.surrogate import adjacency
-from smapflow.surrogate.evaluation import evaluate
+from smapflow.surrogate.evaluation import evaluate_models
 from smapflow.surrogate.fitting import train_surrogate
 from smapflow.surrogate.labels import NO_RUN, LabelledSet, labels_from_search
 from smapflow.surrogate.paper_network import PaperNetwork
@@ -30,7 +33,7 @@ def trained(graph):
     budgets = {"ridge": 1, "mlp": 40, "embedding": 40, "paper": 4}
     return labels, {
         name: train_surrogate(
-            name, graph, labels, labels.split(0), 0, CPU, epochs=epochs, members=3
+            name, graph, labels, labels.split(0), Fitting(0, CPU), epochs=epochs, members=3
         )[0]
         for name, epochs in budgets.items()
     }
@@ -63,11 +66,11 @@ def test_the_shared_product_equals_messages_per_edge(graph, monkeypatch, dense_a
 
 def test_the_graph_network_learns_what_a_linear_model_cannot(trained):
     labels, models = trained
-    summary, _ = evaluate(models, labels, labels.split(0))
-    r2 = {name: scores["test"]["r2"] for name, scores in summary["models"].items()}
+    summary, _ = evaluate_models(models, labels, labels.split(0))
+    r2 = {name: scores.test.r2 for name, scores in summary.models.items()}
     assert r2["embedding"] > 0.97 > 0.9 > r2["ridge"] > 0.6
     assert r2["paper"] > 0.3
-    assert summary["chosen"] in ("embedding", "mlp") and summary["better_than_mean"]
+    assert summary.chosen in ("embedding", "mlp") and summary.better_than_mean
 
 
 @pytest.mark.parametrize("count", [60, 800], ids=["wide", "tall"])
@@ -81,7 +84,9 @@ def test_ridge_equals_scikit_learns(graph, count, monkeypatch):
         Ridge(2.0).fit(masks[splits == "train"], labels.values[splits == "train"]).predict(masks)
     )
     np.testing.assert_allclose(
-        train_surrogate("ridge", graph, labels, splits, 0, CPU)[0].predict(labels.mappings),
+        train_surrogate("ridge", graph, labels, splits, Fitting(0, CPU))[0].predict(
+            labels.mappings
+        ),
         expected,
         atol=1e-4,
     )
@@ -92,7 +97,7 @@ def test_test_labels_do_not_reach_the_model(graph):
     splits = labels.split(0)
     spoiled = labelled(lambda mappings: truth(mappings) + 100 * (splits == "test"), 200)
     first, second = (
-        train_surrogate("embedding", graph, each, splits, 0, CPU, epochs=3, members=2)[0]
+        train_surrogate("embedding", graph, each, splits, Fitting(0, CPU), epochs=3, members=2)[0]
         for each in (labels, spoiled)
     )
     np.testing.assert_array_equal(first.predict(labels.mappings), second.predict(labels.mappings))
@@ -101,22 +106,21 @@ def test_test_labels_do_not_reach_the_model(graph):
 def test_a_model_of_noise_is_called_useless_and_guides_no_search(graph):
     labels = labelled(lambda mappings: np.random.default_rng(1).normal(size=len(mappings)))
     models = {
-        name: train_surrogate(name, graph, labels, labels.split(0), 0, CPU, epochs=10)[0]
+        name: train_surrogate(name, graph, labels, labels.split(0), Fitting(0, CPU), epochs=10)[0]
         for name in ("ridge", "mlp")
     }
-    assert not evaluate(models, labels, labels.split(0))[0]["better_than_mean"]
-    assert (
-        guided_search(truth, graph, SPACE, labels.mappings, labels.values, 4, 1600, 0, CPU) is None
-    )
+    assert not evaluate_models(models, labels, labels.split(0))[0].better_than_mean
+    guided = Guided(graph, labels.mappings, labels.values, CPU)
+    assert not len(guided(np.sum, SPACE, Budget(range(4), 1600)).mappings)
 
 
 def test_runs_and_repeats_stay_on_one_side():
     mappings = SPACE.random(1, range(300))
     runs = [
-        Annealed(rows[0], 0.0, np.empty(0), rows, np.zeros(10))
+        Found(rows[:1], np.zeros(1), 10, snapshots=rows[None])
         for rows in np.split(mappings[:100], 10)
     ]
-    labels = labels_from_search(mappings[100:], np.zeros(200), runs)
+    labels = labels_from_search(Scored(mappings[100:], *np.zeros((2, 200))), runs, truth)
     splits = labels.split(0)
     assert len(labels.values) == 300
     assert all(len(set(splits[labels.runs == run])) == 1 for run in range(1, 11))
@@ -165,7 +169,13 @@ def test_killed_training_resumes_to_the_same_model(graph, tmp_path, kill_after):
 
     def train(checkpoint):
         model, history = train_surrogate(
-            "embedding", graph, labels, labels.split(0), 0, CPU, checkpoint, epochs=8, members=3
+            "embedding",
+            graph,
+            labels,
+            labels.split(0),
+            Fitting(0, CPU, checkpoint),
+            epochs=8,
+            members=3,
         )
         return model.predict(labels.mappings), history
 
@@ -191,10 +201,14 @@ def test_imports_stay_light():
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
 
 
+def exploring(bins, final_ln_f, sweeps):
+    return ExploreSettings(0, 0, final_ln_f, sweeps, bins)
+
+
 def test_wang_landau_equals_full_enumeration():
     space = MappingSpace(6, np.arange(5, 29), np.array([2]))
     everything = space.complete(np.array(list(itertools.combinations(space.optional, 5))))
-    density, samples = wang_landau(truth, space, everything, 20, 1e-6, 10**5, seed=0)
+    density, samples = wang_landau(truth, space, everything, exploring(20, 1e-6, 10**5), seed=0)
     counts, _ = np.histogram(truth(everything), density.edges)
     assert density.converged
     np.testing.assert_allclose(density.ln_g, np.log(np.where(counts, counts, np.nan)), atol=0.1)
@@ -207,9 +221,9 @@ def test_wang_landau_equals_full_enumeration():
 
 def test_killed_sampling_resumes_and_too_few_sweeps_are_reported(tmp_path, kill_after):
     def sample(checkpoint):
-        return wang_landau(truth, SPACE, SPACE.random(0, range(500)), 10, 1e-6, 200, 0, checkpoint)[
-            0
-        ]
+        return wang_landau(
+            truth, SPACE, SPACE.random(0, range(500)), exploring(10, 1e-6, 200), 0, checkpoint
+        )[0]
 
     kill_after(4, lambda: sample(tmp_path / "state"))
     np.testing.assert_equal(vars(sample(tmp_path / "state")), vars(sample(None)))
@@ -220,7 +234,7 @@ def test_killed_sampling_resumes_and_too_few_sweeps_are_reported(tmp_path, kill_
 def test_sampling_expects_more_sweeps_until_its_last(monkeypatch, caplog, most_sweeps):
     monkeypatch.setattr("smapflow.files.checkpoint.INTERVAL_SECONDS", 0)
     with caplog.at_level("INFO", "smapflow.files.checkpoint"):
-        wang_landau(truth, SPACE, SPACE.random(0, range(500)), 10, 1e-4, most_sweeps, 0)
+        wang_landau(truth, SPACE, SPACE.random(0, range(500)), exploring(10, 1e-4, most_sweeps), 0)
     done, expected = np.array([record.args[:2] for record in caplog.records]).T
     assert (done < expected)[:-1].all() and done[-1] == expected[-1]
     np.testing.assert_allclose(expected[len(done) // 2 :], done[-1], rtol=0.5)
@@ -229,38 +243,38 @@ def test_sampling_expects_more_sweeps_until_its_last(monkeypatch, caplog, most_s
 def test_the_trusted_range_ends_where_the_bias_starts():
     predicted = np.arange(20.0)
     samples = BinSamples(np.empty((20, 0)), predicted, np.arange(20))
-    assert trusted_range(samples, predicted + 5 * (predicted < 6), np.array([13.0, 15.0])) == {
-        "trusted_range": [7, 19]
-    }
+    assert trusted_range(samples, predicted + 5 * (predicted < 6), np.array([13.0, 15.0])) == [
+        7,
+        19,
+    ]
+
+
+def noting(scored):
+    """An objective that is a plain function of one mapping."""
+
+    def objective(atoms):
+        scored.append(tuple(atoms))
+        return truth(atoms[None])[0]
+
+    return objective
 
 
 def test_guided_search_finds_distinct_good_mappings_within_its_budget(graph):
-    calls = []
-
-    def exact(mappings):
-        calls.append(len(mappings))
-        return truth(mappings)
-
-    labels = labelled(truth, 400)
-    search = guided_search(exact, graph, SPACE, labels.mappings, labels.values, 6, 700, 0, CPU)
-    found = search.mappings[search.best]
-    assert len(search.values) == 350 + sum(calls) <= 700
-    assert len(np.unique(found, axis=0)) == 6
-    np.testing.assert_array_equal(search.values, truth(search.mappings))
-    assert truth(found).max() < truth(SPACE.random(5, range(7000))).min()
+    labels, scored = labelled(truth, 400), []
+    guided = Guided(graph, labels.mappings, labels.values, CPU)
+    found = guided(noting(scored), SPACE, Budget(range(6), 700))
+    assert found.evaluations == 350 + len(scored) <= 700
+    assert len(np.unique(found.mappings, axis=0)) == 6
+    np.testing.assert_allclose(found.values, truth(found.mappings))
+    assert found.values.max() < truth(SPACE.random(5, range(7000))).min()
 
 
 def test_a_killed_search_resumes_without_scoring_a_mapping_twice(graph, tmp_path, kill_after):
     labels, scored = labelled(truth, 300), []
-
-    def exact(mappings):
-        scored.extend(map(tuple, mappings))
-        return truth(mappings)
+    guided = Guided(graph, labels.mappings, labels.values, CPU)
 
     def search(checkpoint):
-        return guided_search(
-            exact, graph, SPACE, labels.mappings, labels.values, 3, 400, 0, CPU, checkpoint
-        )
+        return guided(noting(scored), SPACE, Budget(range(3), 400, 0, checkpoint))
 
     kill_after(6, lambda: search(tmp_path / "state"))
     resumed = search(tmp_path / "state")

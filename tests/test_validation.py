@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.signal import lfilter
 from scipy.stats import binomtest
 
+from running import system_settings
 from smapflow import InputError, MappingEntropy, anneal
 from smapflow.evidence.conservation import (
     agreement,
@@ -29,7 +30,9 @@ def verdict(seed, energies_of):
     coordinates = rng.normal(0, 5, (16, 3)) + drifting((360, 16, 3), 0.9, rng)
     coordinates[:, 0] += 1.5 * drifting((360, 3), 0.9, rng)
     energies = energies_of(coordinates, rng)
-    sample = choose_sample(coordinates, np.zeros(360, int), 1000, 0.4, [6], None)
+    sample = choose_sample(
+        coordinates, np.zeros(360, int), system_settings(holdout=0.4, clusters=[6])
+    )
     searched, held_out = (
         MappingEntropy(coordinates[part], energies[part], 300, [6])
         for part in (sample.searched, sample.held_out)
@@ -82,7 +85,7 @@ def test_blocks_grow_with_the_correlation_and_keep_their_distance():
 
 def test_whole_runs_are_held_out_and_long_ones_thinned(chignolin):
     _, frames, coordinates = chignolin
-    sample = choose_sample(coordinates, frames.runs, 300, 0.33, None, None)
+    sample = choose_sample(coordinates, frames.runs, system_settings(frames=300))
     assert set(frames.runs[sample.held_out]) == {3}
     assert list(sample.searched) == list(range(0, 1500, 5))
     assert "thinned evenly from 1,500" in sample.description
@@ -90,7 +93,7 @@ def test_whole_runs_are_held_out_and_long_ones_thinned(chignolin):
 
 def test_too_few_frames_are_refused(chignolin):
     with pytest.raises(InputError, match="too few for 20 clusters"):
-        choose_sample(chignolin[2][:50], np.zeros(50, int), 300, 0.33, None, None)
+        choose_sample(chignolin[2][:50], np.zeros(50, int), system_settings(clusters=[20]))
 
 
 @given(st.integers(1, 60), st.data())
@@ -110,8 +113,6 @@ def test_random_mappings_are_conserved_and_agree_at_chance_level(chignolin):
         residue_conservation(chignolin[0], space, mappings),
     ):
         np.testing.assert_allclose(table["probability"], table["chance"], atol=0.03)
-    assert agreement(space, mappings) == pytest.approx(
-        {"agreement": 10 / 59, "agreement_by_chance": 10 / 59}, rel=0.01
-    )
-    assert agreement(space, mappings[[0, 0]])["agreement"] == 1
+    assert agreement(space, mappings) == pytest.approx(10 / 59, rel=0.01)
+    assert agreement(space, mappings[[0, 0]]) == 1
     np.testing.assert_array_equal(space.random(0, range(100, 110)), mappings[100:110])

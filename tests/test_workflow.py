@@ -7,15 +7,25 @@ import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import mdtraj
 import numpy as np
 import pytest
 
 import oracle
-from running import ENVIRONMENT, FULL, SMALL, command, planned_jobs, run, tables, write_config
-from smapflow import Encoder, Surrogate
-from smapflow.files.storage import read_table
+from running import (
+    ENVIRONMENT,
+    FULL,
+    SMALL,
+    command,
+    planned_jobs,
+    read_table,
+    run,
+    tables,
+    write_config,
+)
+from smapflow import Encoder, Study, Surrogate, open_results
 from systems import PDB, ROOT
 
 
@@ -60,7 +70,6 @@ def test_z_scores_come_from_the_random_mappings(results):
     assert summary["z_holdout"] == pytest.approx(
         (values.mean() - baseline.mean()) / baseline.std(ddof=1)
     )
-    assert summary["validated"] in (True, False)
     assert read_table(results / "mappings/scan.tsv")["sites"] == ["5", "10"]
     assert read_table(results / "mappings/compared.tsv")["name"] == [
         "calpha",
@@ -74,6 +83,7 @@ def test_the_best_mapping_is_the_same_in_every_format(results, monkeypatch):
     optimised = read_table(results / "mappings/optimised.tsv")
     best = indices(optimised["atoms"][np.argmin(np.array(optimised["smap"], float))])
     assert indices((results / "mappings/best.txt").read_text()) == best
+    assert optimised["method"] == 3 * ["annealing"] + 3 * ["guided"]
     reduced = mdtraj.load("mappings/best.xtc", top="mappings/best.pdb")
     np.testing.assert_allclose(
         10 * reduced.xyz, np.load(results / "prepared/coordinates.npy")[:, best], atol=0.011
@@ -82,7 +92,7 @@ def test_the_best_mapping_is_the_same_in_every_format(results, monkeypatch):
     assert indices((results / "mappings/best.ndx").read_text().partition("]")[2]) == list(
         heavy[best] + 1
     )
-    kept = np.bincount(indices(" ".join(optimised["atoms"])), minlength=77) / 3
+    kept = np.bincount(indices(" ".join(optimised["atoms"])), minlength=77) / 6
     b_factors = [
         float(line[60:66])
         for line in (results / "mappings/conservation.pdb").read_text().splitlines()[:-1]
@@ -123,8 +133,10 @@ def test_more_runs_add_jobs_only(finished, reconfigure):
     reconfigure(FULL | {"annealing": {"runs": 5, "steps": 200}})
     assert planned_jobs(finished, "mappings") == {
         "anneal": 4,
+        "guided_search": 2,
         "validate": 2,
         "summarise_mappings": 1,
+        "summarise_search": 1,
         "export_best": 1,
         "mappings": 1,
     }
@@ -143,21 +155,58 @@ def test_another_system_leaves_the_first_alone(finished, reconfigure):
     assert "system=q" in planned and "system=p" not in planned
 
 
-def test_changed_code_reruns_what_depends_on_it_and_a_reinstall_nothing(
-    finished, tmp_path, monkeypatch
-):
+@pytest.fixture
+def edit_code(tmp_path, monkeypatch):
+    """Runs use a copy of the code, with new dates, in which a test may replace text."""
     for name in "scripts", "workflow", "envs":
         shutil.copytree(ROOT / name, tmp_path / name, copy_function=shutil.copyfile)
     monkeypatch.setitem(ENVIRONMENT, "PYTHONPATH", str(tmp_path / "scripts"))
-    assert planned_jobs(finished) == {}
-    with (tmp_path / "scripts/smapflow/landscape/states.py").open("a") as source:
-        source.write("# changed\n")
-    assert set(planned_jobs(finished)) == {
-        "find_states",
-        "score_mappings_dynamics",
-        "write_report",
-        "all",
-    }
+
+    def edit(name, old, new):
+        path = tmp_path / "scripts/smapflow" / name
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new, 1))
+
+    return edit
+
+
+def test_comments_docstrings_and_messages_rerun_no_science(finished, edit_code, tmp_path):
+    for path in (tmp_path / "scripts/smapflow").rglob("*.py"):
+        edit_code(path, '"""', '# A comment.\n"""More words. ')
+    edit_code("search/annealing.py", "Give 1 or more.", "Give at least 1.")
+    assert set(planned_jobs(finished)) == {"write_report", "all"}
+
+
+def test_changed_code_reruns_what_depends_on_it(finished, edit_code):
+    edit_code("landscape/surface.py", "MOST_BINS = 10,", "MOST_BINS = 11,")
+    assert set(planned_jobs(finished)) == {"find_states", "write_report", "all"}
+    edit_code("search/annealing.py", "COOLING = 1e-3", "COOLING = 1e-2")
+    jobs = set(planned_jobs(finished))
+    assert "anneal" in jobs and not {"label_random", "guided_search", "energies"} & jobs
+    edit_code("entropy/kernel/simd.py", '_arithmetic("fsub")', '_arithmetic("fadd")')
+    assert "label_random" in planned_jobs(finished)
+
+
+def test_a_study_gives_the_workflows_results(finished, tmp_path):
+    keys = {key: value for key, value in FULL.items() if key != "topology"}
+    study = Study(PDB, preset="quick", device="cpu", progress=False, **keys)
+    assert "VAMP-2" in study.report(tmp_path / "report.html").read_text()
+    study.save(tmp_path / "saved")
+    assert tables(tmp_path / "saved") == tables(finished)
+    ours, theirs = (open_results(each) for each in (tmp_path / "saved", finished / "results/p"))
+    assert ours.mappings.summary == theirs.mappings.summary
+    assert ours.landscape.summary == theirs.landscape.summary
+
+
+def test_rules_declare_every_result_that_their_steps_read(finished, results):
+    listing = run(finished, "--detailed-summary").partition("output_file")[2].splitlines()[1:]
+    rows = [line.split("\t") for line in listing if "\t" in line]
+    inputs = {Path(row[3]).stem: row[4].split(",") for row in rows}
+    records = [path for path in results.glob("made_from/*") if path.stem != "write_report"]
+    assert len(records) > 30
+    for path in records:
+        read = {f"results/p/{name}" for name in json.loads(path.read_text())["results"]}
+        assert read <= set(inputs[path.stem]), path.stem
 
 
 def test_snakemakes_own_report_has_the_captions(finished):
@@ -245,7 +294,7 @@ def test_slurm_asks_for_the_right_things_and_gives_the_same_numbers(finished, tm
     ]
     rules = [re.match(r"rule_(\w+?)_wildcards", job["Comment"])[1] for job in jobs]
     assert {"anneal", "train", "write_report"} <= set(rules)
-    assert not {"define_space", "collect_labels", "summarise_mappings"} & set(rules)
+    assert not {"define_space", "summarise_mappings"} & set(rules)
     for rule, job in zip(rules, jobs, strict=True):
         wants_gpu = rule in ("train", "train_encoder", "density_of_states", "guided_search")
         assert job["Partition"] == ("cards" if wants_gpu else "plain")

@@ -1,5 +1,6 @@
 """Find the atoms of a protein that carry the most information, and the states it visits.
 
+Start with `Study`, which does the whole analysis, or `open_results`, which reads a finished run.
 Names are imported on first use, so that each loads only its own heavy dependencies.
 """
 
@@ -12,18 +13,33 @@ if TYPE_CHECKING:
     from smapflow.entropy.geometry import MappingGeometry
     from smapflow.entropy.smap import MappingEntropy
     from smapflow.landscape.encoder import Encoder
+    from smapflow.results import Results, open_results
     from smapflow.search.annealing import anneal
+    from smapflow.study import Study
     from smapflow.surrogate.model import Surrogate
 
 __version__ = "0.1.0"
-__all__ = ["Encoder", "InputError", "MappingEntropy", "MappingGeometry", "Surrogate", "anneal"]
+__all__ = [
+    "Encoder",
+    "InputError",
+    "MappingEntropy",
+    "MappingGeometry",
+    "Results",
+    "Study",
+    "Surrogate",
+    "anneal",
+    "open_results",
+]
 
 _MODULES = {
     "Encoder": "smapflow.landscape.encoder",
     "MappingEntropy": "smapflow.entropy.smap",
     "MappingGeometry": "smapflow.entropy.geometry",
+    "Results": "smapflow.results",
+    "Study": "smapflow.study",
     "Surrogate": "smapflow.surrogate.model",
     "anneal": "smapflow.search.annealing",
+    "open_results": "smapflow.results",
 }
 
 
@@ -31,3 +47,7 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'smapflow' has no attribute {name!r}")
     return getattr(importlib.import_module(_MODULES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -2,12 +2,36 @@
 
 import logging
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 
 # On a timer, since a cluster's warning of the time limit does not always arrive.
 INTERVAL_SECONDS = 20.0
 
 log = logging.getLogger(__name__)
+
+
+class _Relay(logging.Handler):
+    def __init__(self, show: Callable[[str], object]) -> None:
+        super().__init__()
+        self._show = show
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._show(record.getMessage())
+
+
+@contextmanager
+def shown_in(show: Callable[[str], object]) -> Iterator[None]:
+    """Hand each report of progress to `show`."""
+    relay, level = _Relay(show), log.level
+    log.addHandler(relay)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(relay)
+        log.setLevel(level)
 
 
 class Progress:

@@ -1,36 +1,27 @@
 rule write_report:
     input:
-        results=everything,
-    output:
-        page=report(
-            "results/{system}/report.html", caption="../report/page.rst", category="{system}"
+        of_system(
+            lambda system: [
+                path for stage in settings.stages(system) for path in PRODUCTS[stage](system)
+            ]
         ),
-        figures=report(
+    output:
+        report("results/{system}/report.html", caption="../report/page.rst", category="{system}"),
+        report(
             directory("results/{system}/figures"),
             patterns=["{figure}.svg"],
             caption="../report/figure.rst",
             category="{system}",
             labels={"figure": "{figure}"},
         ),
-    log:
-        "results/{system}/logs/write_report.log",
     conda:
-        "../../envs/report.yaml"
-    threads: 1
-    resources:
-        **resources_of("write_report"),
+        REPORT
     params:
-        settings=lambda wildcards: {
-            "preset": SETTINGS["preset"],
-            "seed": SETTINGS["seed"],
-            "system": SYSTEMS[wildcards.system],
-        },
-        captions=CAPTIONS,
-        code=code_digest("write_report"),
+        captions=lambda wildcards, input: PIPELINE.captions,
     script:
-        "../../scripts/write_report.py"
+        STEP
 
 
 rule report:
     input:
-        expand(rules.write_report.output.page, system=SYSTEMS),
+        expand("results/{system}/report.html", system=SYSTEMS),

@@ -1,177 +1,115 @@
+LABELS = files("work", "labels.npz label_space.npz")
+
+
 rule collect_labels:
     input:
-        shards=shards,
-        runs=annealing_runs,
-        space=of_main(rules.define_space.output.space),
+        SCORER,
+        of_main(rules.define_space.output),
+        RANDOM,
+        found_by("annealing"),
     output:
-        labels="results/{system}/work/labels.npz",
-        space="results/{system}/work/label_space.npz",
-    log:
-        "results/{system}/logs/collect_labels.log",
+        LABELS,
     wildcard_constraints:
         system=one_of(SIMULATED),
-    localrule: True
     conda:
-        "../../envs/entropy.yaml"
-    threads: 1
-    resources:
-        **resources_of("collect_labels"),
-    params:
-        code=code_digest("collect_labels"),
+        ENTROPY
     script:
-        "../../scripts/collect_labels.py"
+        STEP
 
 
 rule read_labels:
     input:
-        protein="results/{system}/prepared/protein.npz",
-        files=label_files,
+        ATOMS,
     output:
-        labels="results/{system}/work/labels.npz",
-        space="results/{system}/work/label_space.npz",
-    log:
-        "results/{system}/logs/read_labels.log",
+        LABELS,
     wildcard_constraints:
         system=one_of(LABELLED),
     localrule: True
     conda:
-        "../../envs/entropy.yaml"
-    threads: 1
-    resources:
-        **resources_of("read_labels"),
-    params:
-        labels=setting("labels"),
-        code=code_digest("read_labels"),
+        TRAJECTORY
     script:
-        "../../scripts/read_labels.py"
+        STEP
 
 
 rule train:
     input:
-        protein="results/{system}/prepared/protein.npz",
-        labels="results/{system}/work/labels.npz",
+        ATOMS,
+        LABELS,
     output:
-        model="results/{system}/surrogate/models/{model}.pt",
-        history="results/{system}/surrogate/models/{model}.tsv",
-    log:
-        "results/{system}/logs/train-{model}.log",
+        files("surrogate/models", "{model}.pt {model}.tsv"),
     conda:
-        GPU_ENV
-    threads: setting("surrogate", "threads")
+        LEARNING_ON_GPU
+    threads: threads_of("surrogate")
     resources:
-        **resources_of("train", gpu=True),
-    params:
-        budget=training_budget,
-        seed=SETTINGS["seed"],
-        device=SETTINGS["device"],
-        threads=setting("surrogate", "threads"),
-        code=code_digest("train"),
+        gpu=GPUS,
     script:
-        "../../scripts/train.py"
+        STEP
 
 
 rule evaluate:
     input:
-        labels="results/{system}/work/labels.npz",
-        models=trained(rules.train.output.model),
+        LABELS,
+        of_system(lambda system: each(rules.train.output, model=settings.models(system))),
     output:
-        model="results/{system}/surrogate/model.pt",
-        summary="results/{system}/surrogate/summary.json",
-        predictions="results/{system}/surrogate/predictions.tsv",
-    log:
-        "results/{system}/logs/evaluate.log",
+        files("surrogate", "model.pt summary.json predictions.tsv"),
     conda:
-        "../../envs/learning-cpu.yaml"
-    threads: setting("surrogate", "threads")
-    resources:
-        **resources_of("evaluate"),
-    params:
-        seed=SETTINGS["seed"],
-        threads=setting("surrogate", "threads"),
-        code=code_digest("evaluate"),
+        LEARNING
+    threads: threads_of("surrogate")
     script:
-        "../../scripts/evaluate.py"
+        STEP
 
 
 rule density_of_states:
     input:
-        model=rules.evaluate.output.model,
-        summary=rules.evaluate.output.summary,
-        labels="results/{system}/work/labels.npz",
-        space="results/{system}/work/label_space.npz",
+        LABELS,
+        rules.evaluate.output,
     output:
-        table="results/{system}/surrogate/density.tsv",
-        summary="results/{system}/surrogate/density.json",
-        samples="results/{system}/work/density_samples.npz",
-    log:
-        "results/{system}/logs/density_of_states.log",
+        files("surrogate", "density.tsv density.json"),
+        files("work", "density_samples.npz"),
     conda:
-        GPU_ENV
-    threads: setting("surrogate", "threads")
+        LEARNING_ON_GPU
+    threads: threads_of("surrogate")
     resources:
-        **resources_of("density_of_states", gpu=True),
-    params:
-        bins=setting("explore", "bins"),
-        final_ln_f=setting("explore", "final_ln_f"),
-        sweeps=setting("explore", "sweeps"),
-        seed=SETTINGS["seed"],
-        device=SETTINGS["device"],
-        threads=setting("surrogate", "threads"),
-        code=code_digest("density_of_states"),
+        gpu=GPUS,
     script:
-        "../../scripts/density_of_states.py"
+        STEP
 
 
 rule rescore_bins:
     input:
-        study=study_files(),
-        samples=rules.density_of_states.output.samples,
-        shard=lambda wildcards: shards(wildcards)[0],
+        SCORER,
+        RANDOM,
+        rules.density_of_states.output,
     output:
-        table="results/{system}/surrogate/rescored.tsv",
-        summary="results/{system}/surrogate/rescored.json",
-    log:
-        "results/{system}/logs/rescore_bins.log",
+        files("surrogate", "rescored.tsv rescored.json"),
     conda:
-        "../../envs/entropy.yaml"
-    threads: 1
-    resources:
-        **resources_of("rescore_bins"),
-    params:
-        temperature=setting("temperature"),
-        code=code_digest("rescore_bins"),
+        ENTROPY
     script:
-        "../../scripts/rescore_bins.py"
+        STEP
 
 
-rule guided_search:
+rule summarise_guided:
     input:
-        study=study_files(),
-        protein="results/{system}/prepared/protein.npz",
-        space=of_main(rules.define_space.output.space),
-        shards=shards,
+        SCORER,
+        RANDOM,
+        found_by("guided"),
     output:
-        table="results/{system}/surrogate/guided.tsv",
-        summary="results/{system}/surrogate/guided.json",
-    log:
-        "results/{system}/logs/guided_search.log",
+        files("surrogate", "guided.tsv guided.json"),
     conda:
-        GPU_ENV
-    threads: setting("surrogate", "threads")
-    resources:
-        **resources_of("guided_search", gpu=True),
-    params:
-        temperature=setting("temperature"),
-        mappings=setting("annealing", "runs"),
-        evaluations=setting("explore", "evaluations"),
-        seed=SETTINGS["seed"],
-        device=SETTINGS["device"],
-        threads=setting("surrogate", "threads"),
-        code=code_digest("guided_search"),
+        ENTROPY
     script:
-        "../../scripts/guided_search.py"
+        STEP
+
+
+PRODUCTS["surrogate"] = lambda system: [
+    *rules.evaluate.output,
+    *each(rules.train.output, model=settings.models(system)),
+    *when(system.explore, rules.density_of_states),
+    *when(system.explore and system.mappings, rules.rescore_bins),
+    *when("guided" in settings.searches(system), rules.summarise_guided),
+]
 
 
 rule surrogate:
     input:
-        stage("surrogate"),
+        products("surrogate"),

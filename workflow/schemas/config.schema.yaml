@@ -18,7 +18,7 @@ properties:
     additionalProperties: false
     default: {}
     properties:
-      account: {description: the SLURM account, type: [string, integer]}
+      account: {description: the SLURM account, type: string}
       partition: {description: the partition for CPU jobs, type: string}
       gpu_partition: {description: the partition for GPU jobs, type: string, default: gpu}
       most_hours: {description: a positive number of hours, type: number, exclusiveMinimum: 0, default: 24}
@@ -33,7 +33,7 @@ properties:
 $defs:
   name:
     description: a name of letters, digits, _ and -
-    type: [string, integer]
+    type: string
     pattern: '^\w[\w-]*$'
   count: {description: a whole number from 1, type: integer, minimum: 1}
   counts:
@@ -72,7 +72,7 @@ $defs:
     properties:
       topology: {$ref: "#/$defs/path"}
       trajectories: {$ref: "#/$defs/runs"}
-      temperature: {description: a plain number in K, type: number, exclusiveMinimum: 0}
+      temperature: {description: "a temperature, such as 300 K", unit: K, type: number, exclusiveMinimum: 0}
       start: {$ref: "#/$defs/time"}
       stop: {$ref: "#/$defs/time"}
       stride: {$ref: "#/$defs/count", default: 1}
@@ -89,10 +89,11 @@ $defs:
           columns:
             description: a list of column names, or of numbers from 1
             type: array
+            default: []
             items: {description: a name or a number from 1, type: [string, integer], minimum: 1}
           join: {enum: [time, order], default: time}
-          forcefield: {description: an OpenMM force field file, type: string}
-          parameters: {description: a list of files, type: array, items: {$ref: "#/$defs/path"}}
+          forcefield: {description: OpenMM force field files, type: array, default: [], items: {$ref: "#/$defs/path"}}
+          parameters: {description: a list of files, type: array, default: [], items: {$ref: "#/$defs/path"}}
           solvent: {enum: [vacuum, obc2, gbn2], default: vacuum}
       probabilities: {$ref: "#/$defs/runs"}
       selection: {$ref: "#/$defs/selection"}
@@ -110,9 +111,9 @@ $defs:
         propertyNames: {$ref: "#/$defs/name"}
         additionalProperties: {$ref: "#/$defs/selection"}
       random_mappings: {description: a whole number from 20, type: integer, minimum: 20}
+      mappings: {description: true or false, type: boolean, default: true}
       annealing:
-        description: "settings such as {runs: 8, steps: 1000}"
-        type: object
+        $ref: "#/$defs/stage"
         additionalProperties: false
         default: {}
         properties:
@@ -152,6 +153,7 @@ $defs:
         additionalProperties: false
         default: {}
         properties:
+          runs: {$ref: "#/$defs/count"}
           evaluations: {$ref: "#/$defs/count"}
           final_ln_f: {description: a number between 0 and 1, type: number, exclusiveMinimum: 0, maximum: 1}
           sweeps: {$ref: "#/$defs/count"}

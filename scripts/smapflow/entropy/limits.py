@@ -9,11 +9,15 @@ from smapflow.errors import InputError
 
 BYTES_PER_PAIR = 4
 SPARE_BYTES = 300_000_000
+FEWEST_FRAMES_FOR_DEFAULT = 20
 
 
 def default_clusters(frames: int) -> list[int]:
-    counts = np.linspace(max(4, frames / 500), max(20, frames / 100), 5)
-    return [min(round(count), frames) for count in counts]
+    if frames <= FEWEST_FRAMES_FOR_DEFAULT:  # as many clusters as frames would lose nothing
+        return sorted(
+            {round(count) for count in np.linspace(min(2, frames - 1), frames / 3 + 1, 5)}
+        )
+    return [round(count) for count in np.linspace(max(4, frames / 500), max(20, frames / 100), 5)]
 
 
 def check_memory(frames: int) -> None:

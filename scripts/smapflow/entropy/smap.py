@@ -26,7 +26,7 @@ class MappingEntropy:
     Args:
         coordinates: (frames, atoms, 3) in Å, with the protein whole. Used in place, not copied.
         energies: the protein's potential energy in each frame, in kJ/mol.
-        temperature: in K.
+        temperature: in K. Needed with `energies`.
         clusters: the numbers of clusters to average over. Default: five, by the number of frames.
         threads: the cores to use. The result does not depend on it.
         cut_distance: cut the tree at this RMSD in Å, in place of `clusters`.
@@ -37,7 +37,7 @@ class MappingEntropy:
         self,
         coordinates: ArrayLike,
         energies: ArrayLike | None = None,
-        temperature: float = 300,
+        temperature: float | None = None,
         clusters: Sequence[int] | None = None,
         threads: int = 1,
         *,
@@ -106,7 +106,10 @@ def _checked_coordinates(coordinates: ArrayLike) -> NDArray[np.floating]:
 
 
 def _checked_loss(
-    energies: ArrayLike | None, temperature: float, probabilities: ArrayLike | None, frames: int
+    energies: ArrayLike | None,
+    temperature: float | None,
+    probabilities: ArrayLike | None,
+    frames: int,
 ) -> tuple[Loss, NDArray[np.float64]]:
     if (energies is None) == (probabilities is None):
         raise InputError("Give either `energies` or `probabilities`.")
@@ -126,8 +129,8 @@ def _checked_loss(
                 "The probabilities are negative or all zero. Give weights, not their logarithms."
             )
         return KullbackLeibler(), values
-    if not 0 < temperature < np.inf:
-        raise InputError(f"The temperature is {temperature}. Give it in K.")
+    if temperature is None or not 0 < temperature < np.inf:
+        raise InputError(f"The temperature is {temperature}. Give the simulation's, in K.")
     return EnergyVariance(float(temperature)), values
 
 

@@ -60,12 +60,8 @@ def residue_conservation(
     return names | _columns(shares, len(mappings), chance)
 
 
-def agreement(space: MappingSpace, mappings: NDArray[np.int64]) -> dict[str, float]:
-    """The share of its free sites that a run has in common with another, and by chance."""
+def agreement(space: MappingSpace, mappings: NDArray[np.int64]) -> float | None:
+    """The share of its free sites that a mapping has in common with another."""
     counts = np.bincount(mappings.ravel(), minlength=space.optional.max() + 1)[space.optional]
     pairs = len(mappings) * (len(mappings) - 1)
-    shared = (counts * (counts - 1)).sum() / (pairs * space.free_sites) if pairs else np.nan
-    return {
-        "agreement": float(shared),
-        "agreement_by_chance": space.free_sites / len(space.optional),
-    }
+    return float((counts * (counts - 1)).sum() / (pairs * space.free_sites)) if pairs else None

@@ -1,12 +1,15 @@
-"""The frames that S_map works on, and what each of them weighs."""
+"""The frames that S_map works on."""
 
+import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from smapflow.errors import InputError
 from smapflow.frames import Frames
+from smapflow.trajectory.frame_values import Energies
 
 
 @dataclass(frozen=True)
@@ -19,26 +22,47 @@ class Sample:
     cut_distance: float  # Å; 0 with `clusters`
     prepared_frames: int
     independent_frames: float  # among all prepared ones, by the structure's correlation time
-    description: str
+    searchable_frames: int  # of which the searched are an even choice
+    split: str  # which frames are held out, in words
+    notes: list[str]
+
+    def __post_init__(self) -> None:
+        fewest = min(len(self.searched), len(self.held_out) or len(self.searched))
+        if fewest <= max(self.clusters, default=2):
+            raise InputError(
+                f"Of {self.prepared_frames} frames, {len(self.searched)} would be searched and"
+                f" {len(self.held_out)} held out: too few for {max(self.clusters, default=2)}"
+                " clusters. Give more frames, fewer `clusters`, or `holdout: 0`."
+            )
 
     @property
     def used(self) -> NDArray[np.int64]:
-        return np.concatenate([self.searched, self.held_out])
+        return np.union1d(self.searched, self.held_out)
 
+    @property
+    def description(self) -> str:
+        is_thinned = len(self.searched) < self.searchable_frames
+        thinned = f", thinned evenly from {self.searchable_frames:,}" if is_thinned else ""
+        held = f"{len(self.held_out):,} held out ({self.split})"
+        return (
+            f"{len(self.searched):,} frames searched{thinned};"
+            f" {held if len(self.held_out) else 'none held out'}"
+        )
 
-@dataclass(frozen=True)
-class Energies:
-    """One value for each of a sample's `used` frames: kJ/mol, or else probabilities."""
+    def within(self, frames: NDArray[np.int64]) -> "Sample":
+        """Without the frames that are not among these."""
+        searched = np.intersect1d(self.searched, frames)
+        return dataclasses.replace(
+            self,
+            searched=searched,
+            held_out=np.intersect1d(self.held_out, frames),
+            searchable_frames=self.searchable_frames * len(searched) // len(self.searched),
+        )
 
-    values: NDArray[np.float64]
-    source: str
-    own_forcefield: bool = False
-    are_probabilities: bool = False
-
-    def columns(self, sample: Sample, frames: Frames) -> dict[str, NDArray[Any]]:
-        order = np.argsort(sample.used)
+    def columns(self, frames: Frames, energies: Energies) -> dict[str, NDArray[Any]]:
+        used = self.used
         return {
-            **{name: column[sample.used[order]] for name, column in frames.columns().items()},
-            "use": np.where(order < len(sample.searched), "searched", "held out"),
-            "probability" if self.are_probabilities else "energy_kj_per_mol": self.values[order],
+            **{name: column[used] for name, column in frames.columns().items()},
+            "use": np.where(np.isin(used, self.searched), "searched", "held out"),
+            "probability" if energies.are_probabilities else "energy_kj_per_mol": energies.values,
         }

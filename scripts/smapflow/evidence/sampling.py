@@ -1,52 +1,61 @@
 """Choosing the frames to search, and those to hold out."""
 
+import dataclasses
+
 import numpy as np
 from numpy.typing import NDArray
 
 from smapflow.entropy.limits import check_memory, default_clusters
-from smapflow.errors import InputError
 from smapflow.evidence.correlation import structural_inefficiency
+from smapflow.evidence.repeats import originals, refuse_copied_runs
 from smapflow.evidence.sample import Sample
-from smapflow.evidence.split import split_frames
+from smapflow.evidence.split import Split, split_frames
 from smapflow.frames import evenly_spaced
+from smapflow.settings import System
 
 
 def choose_sample(
-    coordinates: NDArray[np.float32],
-    runs: NDArray[np.int64],
-    most_frames: int,
-    holdout: float,
-    clusters: list[int] | None,
-    cut_distance: float | None,
+    coordinates: NDArray[np.float32], runs: NDArray[np.int64], settings: System
 ) -> Sample:
     """The choice looks at structures alone, so the energies cannot bias it."""
-    correlation_frames = structural_inefficiency(coordinates)
-    split = split_frames(runs, holdout, correlation_frames)
-    searched = evenly_spaced(split.fitted, most_frames)
-    held_out = evenly_spaced(
-        split.held_out, round(len(split.held_out) * len(searched) / max(len(split.fitted), 1))
-    )
+    correlation_frames, notes = structural_inefficiency(coordinates), list[str]()
+    split = split_frames(runs, settings.holdout, correlation_frames)
+    if settings.holdout:
+        split = _without_repeats(split, originals(coordinates), runs, notes)
+    searched, held_out = _thinned(split, settings.frames)
+    clusters = [] if settings.cut_distance else settings.clusters
+    counts = default_clusters(len(searched)) if clusters is None else clusters
+    fewest = min(len(searched), len(held_out))
+    if settings.holdout and not settings.clusters and fewest <= max(counts, default=2):
+        notes.append(f"{len(runs)} frames are too few to hold any out, so all were searched.")
+        split = split_frames(runs, 0, correlation_frames)
+        searched, held_out = _thinned(split, settings.frames)
+        counts = default_clusters(len(searched)) if clusters is None else clusters
     check_memory(max(len(searched), len(held_out)))
-
-    counts = [] if cut_distance else clusters or default_clusters(len(searched))
-    fewest = min(len(searched), len(held_out)) if holdout else len(searched)
-    if fewest <= max(counts, default=2):
-        raise InputError(
-            f"Of {len(runs)} frames, {len(searched)} would be searched and {len(held_out)} held"
-            f" out: too few for {max(counts, default=2)} clusters. Give more frames, fewer"
-            " `clusters`, or `holdout: 0`."
-        )
-    thinned = (
-        f", thinned evenly from {len(split.fitted):,}" if len(searched) < len(split.fitted) else ""
-    )
-    held = f"{len(held_out):,} held out ({split.description})" if holdout else "none held out"
-    description = f"{len(searched):,} frames searched{thinned}; {held}"
     return Sample(
-        searched,
-        held_out,
-        counts,
-        cut_distance or 0.0,
-        len(runs),
-        len(runs) / correlation_frames,
-        description,
+        searched=searched,
+        held_out=held_out,
+        clusters=counts,
+        cut_distance=settings.cut_distance or 0.0,
+        prepared_frames=len(runs),
+        independent_frames=len(runs) / correlation_frames,
+        searchable_frames=len(split.fitted),
+        split=split.description,
+        notes=notes,
     )
+
+
+def _without_repeats(
+    split: Split, firsts: NDArray[np.int64], runs: NDArray[np.int64], notes: list[str]
+) -> Split:
+    refuse_copied_runs(firsts, runs)
+    repeats = np.isin(firsts[split.held_out], firsts[split.fitted])
+    if repeats.any():
+        notes.append(f"{repeats.sum():,} frames were not held out, as they repeat searched ones.")
+    return dataclasses.replace(split, held_out=split.held_out[~repeats])
+
+
+def _thinned(split: Split, most: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    searched = evenly_spaced(split.fitted, most)
+    share = len(searched) / max(len(split.fitted), 1)
+    return searched, evenly_spaced(split.held_out, round(share * len(split.held_out)))

@@ -1,6 +1,5 @@
 """One system's S_map on its searched frames and on its held-out frames."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -8,49 +7,38 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smapflow.entropy.smap import MappingEntropy
-from smapflow.evidence.sample import Energies, Sample
+from smapflow.evidence.sample import Sample
 from smapflow.evidence.scores import Scored
-from smapflow.files import storage
-from smapflow.files.storage import FilePath
+from smapflow.trajectory.frame_values import Energies
 
 
 @dataclass(frozen=True)
-class Study:
+class Scorer:
     coordinates: NDArray[np.float32]  # every prepared frame
     sample: Sample
     energies: Energies
     temperature: float
     threads: int = 1
 
-    @staticmethod
-    def open(files: Sequence[FilePath], temperature: float, threads: int) -> "Study":
-        coordinates, sample, energies = files
-        return Study(
-            storage.open_array(coordinates),
-            storage.load(sample, Sample),
-            storage.load(energies, Energies),
-            temperature,
-            threads,
-        )
-
     @cached_property
     def searched(self) -> MappingEntropy:
-        return self._on(slice(len(self.sample.searched)))
+        return self._on(self.sample.searched)
 
     @cached_property
     def held_out(self) -> MappingEntropy | None:
-        return (
-            self._on(slice(len(self.sample.searched), None)) if len(self.sample.held_out) else None
-        )
+        return self._on(self.sample.held_out) if len(self.sample.held_out) else None
 
     def score(self, mappings: NDArray[np.int64]) -> Scored:
         held_out = self.held_out.many(mappings) if self.held_out else np.full(len(mappings), np.nan)
         return Scored(mappings, self.searched.many(mappings), held_out)
 
-    def _on(self, part: slice) -> MappingEntropy:
-        values, are_probabilities = self.energies.values[part], self.energies.are_probabilities
+    def _on(self, frames: NDArray[np.int64]) -> MappingEntropy:
+        values, are_probabilities = (
+            self.energies.values[np.searchsorted(self.energies.frames, frames)],
+            self.energies.are_probabilities,
+        )
         return MappingEntropy(
-            self.coordinates[self.sample.used[part]],
+            self.coordinates[frames],
             None if are_probabilities else values,
             self.temperature,
             self.sample.clusters or None,

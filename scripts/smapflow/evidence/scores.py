@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.files import storage
+from smapflow.summaries.mappings import Overview
 
 
 def z_scores(values: NDArray[np.float64], random: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -28,11 +28,9 @@ class Scored:
         return len(self.mappings)
 
     @staticmethod
-    def from_shards(paths: Sequence[storage.FilePath]) -> "Scored":
-        parts = [storage.load(path, Scored) for path in paths]
-        return Scored(
-            *map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True))
-        )
+    def joined(parts: Sequence["Scored"]) -> "Scored":
+        columns = zip(*(vars(part).values() for part in parts), strict=True)
+        return Scored(*map(np.concatenate, columns))
 
     @property
     def best(self) -> int:
@@ -50,17 +48,22 @@ class Scored:
         }
 
 
-def overview(optimised: Scored, random: Scored) -> dict[str, float]:
-    """Means over the runs, beside the random mappings."""
-    columns = optimised.columns(random)
-    return {
-        "sites": optimised.mappings.shape[1],
-        "runs": len(optimised),
-        "best_run": optimised.best + 1,
-        "random_mappings": len(random),
-        **{name: columns[name].mean() for name in ("smap", "z", "smap_holdout", "z_holdout")},
-        "random_smap": random.smaps.mean(),
-        "random_smap_sd": random.smaps.std(ddof=1),
-        "random_smap_holdout": random.holdout_smaps.mean(),
-        "random_smap_holdout_sd": random.holdout_smaps.std(ddof=1),
-    }
+@dataclass(frozen=True)
+class Optimised(Scored):
+    methods: NDArray[np.str_]  # the search that found each
+
+
+def overview(found: Scored, random: Scored) -> Overview:
+    columns = found.columns(random)
+    averaged = ("smap", "z", "smap_holdout", "z_holdout") if len(found) else ()
+    return Overview(
+        sites=random.mappings.shape[1],
+        runs=len(found),
+        best_run=found.best + 1 if len(found) else None,
+        random_mappings=len(random),
+        **{name: columns[name].mean().item() for name in averaged},
+        random_smap=float(random.smaps.mean()),
+        random_smap_sd=float(random.smaps.std(ddof=1)),
+        random_smap_holdout=float(random.holdout_smaps.mean()),
+        random_smap_holdout_sd=float(random.holdout_smaps.std(ddof=1)),
+    )

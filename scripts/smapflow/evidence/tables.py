@@ -7,10 +7,12 @@ import numpy as np
 
 from smapflow.atoms import Atoms
 from smapflow.entropy.geometry import MappingGeometry
-from smapflow.evidence.sample import Energies, Sample
-from smapflow.evidence.scores import Scored
+from smapflow.evidence.sample import Sample
+from smapflow.evidence.scores import Optimised, Scored
 from smapflow.frames import evenly_spaced
-from smapflow.search.annealing import Annealed
+from smapflow.search.interface import Found
+from smapflow.summaries.mappings import FramesUsed, Verdict
+from smapflow.trajectory.frame_values import Energies
 
 MOST_STEPS_LISTED = 200
 FEWEST_INDEPENDENT_FRAMES = 100
@@ -21,9 +23,10 @@ _SCAN_COLUMNS = (
 )
 
 
-def optimised_table(optimised: Scored, random: Scored, protein: Atoms) -> dict[str, Any]:
-    names = [" ".join(map(protein.label, atoms)) for atoms in optimised.mappings]
-    return {"run": range(1, len(optimised) + 1), **optimised.columns(random), "names": names}
+def found_table(found: Optimised, random: Scored, atoms: Atoms) -> dict[str, Any]:
+    names = [" ".join(map(atoms.label, mapping)) for mapping in found.mappings]
+    runs = range(1, len(found) + 1)
+    return {"run": runs, **found.columns(random), "names": names, "method": found.methods}
 
 
 def distance_table(optimised: Scored, protein: Atoms) -> dict[str, Any]:
@@ -34,22 +37,21 @@ def distance_table(optimised: Scored, protein: Atoms) -> dict[str, Any]:
     }
 
 
-def annealing_table(runs: Sequence[Annealed]) -> dict[str, Any]:
-    steps = evenly_spaced(np.arange(len(runs[0].trace)), MOST_STEPS_LISTED)
+def trace_table(found: Sequence[Found]) -> dict[str, Any]:
+    traces = [trace for each in found for trace in each.traces]
+    steps = evenly_spaced(np.arange(len(traces[0]) if traces else 0), MOST_STEPS_LISTED)
+    return {"step": steps + 1, **{f"run_{n}": trace[steps] for n, trace in enumerate(traces, 1)}}
+
+
+def scan_table(verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    by_size = {verdict.sites: verdict for verdict in verdicts}
     return {
-        "step": steps + 1,
-        **{f"run_{number}": run.trace[steps] for number, run in enumerate(runs, 1)},
+        name: [getattr(by_size[sites], name) for sites in sorted(by_size)]
+        for name in _SCAN_COLUMNS.split()
     }
 
 
-def scan_table(summaries: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    by_size = {summary["sites"]: summary for summary in summaries}
-    return {
-        name: [by_size[sites][name] for sites in sorted(by_size)] for name in _SCAN_COLUMNS.split()
-    }
-
-
-def provenance(sample: Sample, energies: Energies, runs: int) -> dict[str, Any]:
+def frames_used(sample: Sample, energies: Energies, runs: int) -> FramesUsed:
     cautions = []
     if sample.independent_frames < FEWEST_INDEPENDENT_FRAMES:
         cautions.append(
@@ -57,21 +59,22 @@ def provenance(sample: Sample, energies: Energies, runs: int) -> dict[str, Any]:
             f" {sample.independent_frames:.0f} times in these {sample.prepared_frames:,} frames. A"
             " longer simulation may give other atoms."
         )
-    if runs < FEWEST_RUNS:
+    if 0 < runs < FEWEST_RUNS:
         cautions.append(
-            f"With {runs} annealing runs, conservation probabilities are rough. Use {FEWEST_RUNS}"
+            f"With {runs} search runs, conservation probabilities are rough. Use {FEWEST_RUNS}"
             " or more to rank atoms."
         )
-    return {
-        "unit": "" if energies.are_probabilities else "kJ/mol/K",
-        "energy": energies.source,
-        "own_forcefield": energies.own_forcefield,
-        "frames": sample.description,
-        "frames_prepared": sample.prepared_frames,
-        "frames_searched": len(sample.searched),
-        "frames_held_out": len(sample.held_out),
-        "independent_frames": sample.independent_frames,
-        "clusters": sample.clusters,
-        "cut_distance": sample.cut_distance or None,
-        "cautions": cautions,
-    }
+    return FramesUsed(
+        unit="" if energies.are_probabilities else "kJ/mol/K",
+        energy=energies.source,
+        own_forcefield=energies.own_forcefield,
+        frames=sample.description,
+        frames_prepared=sample.prepared_frames,
+        frames_searched=len(sample.searched),
+        frames_held_out=len(sample.held_out),
+        independent_frames=sample.independent_frames,
+        clusters=sample.clusters,
+        cut_distance=sample.cut_distance or None,
+        cautions=cautions,
+        notes=[*sample.notes, *energies.notes],
+    )

@@ -6,13 +6,14 @@ keeps the slow drift of both, and breaks only their connection. All runs enter o
 they share their frames and are not independent evidence.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
 from smapflow.entropy.smap import MappingEntropy
+from smapflow.evidence.scorer import Scorer
+from smapflow.evidence.scores import Scored, overview
 from smapflow.frames import evenly_spaced
+from smapflow.summaries.mappings import Test, Verdict
 
 SIGNIFICANCE = 0.025  # one-sided, as the lower end of a 95% range
 MOST_SHIFTS = 1000
@@ -20,22 +21,16 @@ MOST_RANDOM_MAPPINGS = 200
 JACKKNIFE_BLOCKS = 10
 
 
-@dataclass(frozen=True)
-class Validation:
-    """`z_shifted` is the mean and 95% range of the held-out Z under time-shifted energies."""
-
-    validated: bool | None = None
-    p_value: float | None = None
-    z_holdout_error: float | None = None
-    z_shifted: float | None = None
-    z_shifted_range: tuple[float, float] | None = None
+def judge(scorer: Scorer, found: Scored, random: Scored) -> Verdict:
+    test = validate(scorer.held_out, found.mappings, random.mappings) if len(found) else Test()
+    return Verdict(**vars(overview(found, random)), **vars(test))
 
 
 def validate(
     held_out: MappingEntropy | None, optimised: NDArray[np.int64], random: NDArray[np.int64]
-) -> Validation:
+) -> Test:
     if held_out is None:
-        return Validation()
+        return Test()
     # Clusters do not depend on the energies, so each mapping is clustered once for all shifts.
     mappings = [*optimised, *random[:MOST_RANDOM_MAPPINGS]]
     labels = np.concatenate([held_out.partitions(atoms) for atoms in mappings])
@@ -61,10 +56,10 @@ def validate(
         np.divide(*compare(labels.take(kept, axis=1), held_out.values[kept])) for kept in remainders
     ]
     low, high = np.quantile(shifted, [SIGNIFICANCE, 1 - SIGNIFICANCE])
-    return Validation(
+    return Test(
         validated=bool(p_value <= SIGNIFICANCE and differences[0] < 0),
         p_value=p_value,
         z_holdout_error=float(np.std(jackknife) * np.sqrt(len(jackknife) - 1)),
         z_shifted=float(shifted.mean()),
-        z_shifted_range=(low, high),
+        z_shifted_range=[low, high],
     )

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from smapflow.errors import InputError, reason
 from smapflow.files.storage import FilePath, read_arrays, write_arrays
 
 log = logging.getLogger(__name__)
@@ -34,8 +35,14 @@ class Checkpoint:
     def load(self) -> dict[str, Any] | None:
         if not (self._path and self._path.exists()):
             return None
-        state = read_arrays(self._path)
-        if state.pop("fingerprint") != self._fingerprint:
+        try:
+            state = read_arrays(self._path)
+        except InputError:
+            raise
+        except Exception as error:  # a damaged archive raises every kind
+            log.info("%s is damaged (%s): starting afresh.", self._path, reason(error))
+            return None
+        if state.pop("fingerprint", None) != self._fingerprint:
             log.info("%s is from other inputs or settings: starting afresh.", self._path)
             return None
         log.info("Resuming from %s.", self._path)

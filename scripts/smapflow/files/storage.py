@@ -5,6 +5,7 @@ import dataclasses
 import json
 import math
 import os
+import re
 import shutil
 import typing
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,7 +18,8 @@ from numpy.typing import NDArray
 
 from smapflow.errors import InputError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+_FORMULA = re.compile(r"'*\s*[-+=@](?!\d+[A-Za-z]?$)")  # a residue may be number -1
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Record = TypeVar("Record")
@@ -39,6 +41,8 @@ def replacing(path: FilePath) -> Iterator[Path]:
     _remove(partial)  # what a killed job left
     try:
         yield partial
+        if final.is_dir():
+            _remove(final)
         partial.replace(final)
     finally:
         _remove(partial)
@@ -70,12 +74,9 @@ def plain(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def write_summary(path: FilePath, *parts: Any) -> None:
-    """The fields of dataclasses and dictionaries, merged into one JSON object."""
-    fields = {key: value for part in parts for key, value in plain(part).items()}
-    write_text(
-        path, json.dumps({"format": FORMAT_VERSION, **fields}, indent=1, ensure_ascii=False) + "\n"
-    )
+def write_summary(path: FilePath, summary: Any) -> None:
+    fields = {"format": FORMAT_VERSION, **plain(summary)}
+    write_text(path, json.dumps(fields, indent=1, ensure_ascii=False) + "\n")
 
 
 def read_summary(path: FilePath) -> dict[str, Any]:
@@ -86,13 +87,17 @@ def read_summary(path: FilePath) -> dict[str, Any]:
 
 def _cells(column: Iterable[Any]) -> Iterator[Any]:
     for value in column.tolist() if isinstance(column, np.ndarray) else map(plain, column):
-        yield (
-            " ".join(map(str, value))
-            if isinstance(value, list)
-            else ""
-            if value != value
-            else value
-        )
+        if isinstance(value, list):
+            yield " ".join(map(str, value))
+        elif isinstance(value, str):
+            yield f"'{value}" if _FORMULA.match(value) else value
+        else:
+            yield None if value != value else value
+
+
+def unguarded(cell: str) -> str:
+    """The text of a cell, without the apostrophe that keeps a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell
 
 
 def write_table(path: FilePath, columns: Mapping[str, Iterable[Any]]) -> None:
@@ -101,12 +106,6 @@ def write_table(path: FilePath, columns: Mapping[str, Iterable[Any]]) -> None:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
         writer.writerow(columns)
         writer.writerows(zip(*map(_cells, columns.values()), strict=True))
-
-
-def read_table(path: FilePath) -> dict[str, list[str]]:
-    with open(path, newline="", encoding="utf-8") as file:
-        names, *rows = csv.reader(file, delimiter="\t")
-    return {name: [row[column] for row in rows] for column, name in enumerate(names)}
 
 
 def write_arrays(path: FilePath, arrays: Mapping[str, Any]) -> None:

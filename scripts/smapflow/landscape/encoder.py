@@ -9,7 +9,8 @@ from smapflow.errors import InputError
 from smapflow.files.storage import FilePath
 from smapflow.landscape.backbone import NEXT_CA
 from smapflow.landscape.vector_network import VectorNetwork, residue_graphs
-from smapflow.learning.training import choose_device, load_model, save_model
+from smapflow.learning.devices import choose_device
+from smapflow.learning.model_files import load_model, save_model
 
 RESIDUES_AT_ONCE = 5000
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smapflow.atoms import Atoms
-from smapflow.errors import InputError
+from smapflow.errors import InputError, Skipped
 from smapflow.evidence.correlation import structural_inefficiency
 from smapflow.evidence.split import Split, split_by_runs, split_frames
 from smapflow.frames import Frames
@@ -56,9 +56,7 @@ def plan_pairs(
     longest = max(np.bincount(timeline.stretches[split.fitted]).max() // LAGS_PER_STRETCH, 1)
     torsions, lags, timescales = named_features("torsions", protein, SCAN_FEATURES), [], []
     for doublings in range(min(int(longest).bit_length(), SCAN_LAGS)):
-        pairs = _pairs(
-            timeline, split, 2**doublings * timeline.interval, check=not (doublings or lag)
-        )
+        pairs = _pairs(timeline, split, 2**doublings * timeline.interval, check=False)
         if len(pairs.fitted) >= FEWEST_PAIRS:
             thinned = dataclasses.replace(
                 pairs, fitted=pairs.fitted[:: len(pairs.fitted) // SCAN_PAIRS + 1]
@@ -67,6 +65,8 @@ def plan_pairs(
             timescales.append(
                 pairs.timescales(fit_tica(coordinates, thinned, dimensions, torsions).eigenvalues)
             )
+        if not lag and not doublings and min(len(pairs.fitted), len(pairs.held_out)) < FEWEST_PAIRS:
+            raise Skipped(f"{len(frames)} frames are too few to find slow motions and test them.")
     resolved = min(map(len, timescales), default=0)
     scan = LagScan(np.array(lags), np.array([each[:resolved] for each in timescales]))
     return given or _pairs(timeline, split, scan.suggestion()), scan

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.errors import InputError
+from smapflow.errors import InputError, Skipped
 from smapflow.frames import Frames
 from smapflow.units import picoseconds
 
@@ -32,9 +32,7 @@ class Timeline:
             intervals.append(float(np.median(steps[inside])))
             breaks |= inside & (steps > GAP * intervals[-1])
         if not intervals:
-            raise InputError(
-                "No run has two frames, so nothing is known of time. Set `landscape: false`."
-            )
+            raise Skipped("No run has two frames, so nothing is known of time.")
         return Timeline(
             times,
             np.concatenate([[0], np.cumsum(breaks)]),

@@ -58,30 +58,11 @@ def cosine_correlation(embedding: NDArray[np.floating], tica: NDArray[np.floatin
     return float(np.corrcoef([(each @ each.T)[upper] for each in directions])[0, 1])
 
 
-def summary(
-    baselines: dict[str, Any],
-    pairs: Pairs,
-    states: States,
-    tica: NDArray[np.float64],
-    embedding: NDArray[np.float32],
-    learned: NDArray[np.float64],
-    timescales: NDArray[np.float64],
-) -> dict[str, Any]:
-    encoder = {"vamp2": held_out_vamp2(learned, pairs), "timescales": timescales}
+def held_out_cosine_correlation(
+    embedding: NDArray[np.floating], tica: NDArray[np.floating], pairs: Pairs
+) -> float:
     scored = evenly_spaced(pairs.held_out, CORRELATED_FRAMES)
-    return {
-        **baselines,
-        "lag": pairs.lag,
-        "time_unit": pairs.unit,
-        "dimensions": learned.shape[1],
-        "held_out": pairs.description,
-        "pairs_fitted": len(pairs.fitted),
-        "pairs_held_out": len(pairs.held_out),
-        "models": {"encoder": encoder, **baselines["models"]},
-        "cosine_correlation": cosine_correlation(embedding[scored], tica[scored]),
-        "states": len(states.representatives),
-        "markov_timescales": states.timescales,
-    }
+    return cosine_correlation(embedding[scored], tica[scored])
 
 
 def mapping_table(

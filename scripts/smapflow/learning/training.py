@@ -1,9 +1,7 @@
-"""The training loop and the choice of device, shared by the surrogate and the encoder."""
+"""The training loop, shared by the surrogate and the encoder."""
 
 import logging
 import math
-import os
-import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -13,9 +11,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from smapflow.errors import InputError
 from smapflow.files.checkpoint import Checkpoint
-from smapflow.files.storage import FORMAT_VERSION, FilePath, check_format, replacing
+from smapflow.files.storage import FilePath
 from smapflow.learning.cuda_graphs import Replayed, has_graphs
 from smapflow.progress import Progress
 
@@ -24,22 +21,13 @@ WARM_UP = 0.1  # of the epochs
 log = logging.getLogger(__name__)
 
 
-def choose_device(wish: str = "auto", threads: int | None = None) -> torch.device:
-    """Also fixes the CPU threads, since the order of torch's sums depends on their number."""
-    if threads:
-        torch.set_num_threads(threads)
-    if wish == "cpu":
-        return torch.device("cpu")
-    if torch.cuda.is_available():
-        return torch.device("cuda")
-    if wish == "cuda" or os.environ.get("SLURM_JOB_GPUS") or os.environ.get("SLURM_STEP_GPUS"):
-        cause = "finds no working CUDA driver" if torch.version.cuda else "was built without CUDA"
-        raise InputError(
-            f"This job was meant to use a GPU, but PyTorch {torch.__version__} {cause}. Install a"
-            " CUDA build that suits the driver, or set `device: cpu` and `cluster: {gpus:"
-            " false}`."
-        )
-    return torch.device("cpu")
+@dataclass(frozen=True)
+class Fitting:
+    """How a training is run, whatever is trained."""
+
+    seed: int
+    device: torch.device
+    checkpoint: FilePath | None = None
 
 
 @dataclass(frozen=True)
@@ -65,6 +53,7 @@ def fit(
     draw_rows: Callable[[np.random.Generator], NDArray[np.int64]],
     loss: Callable[[Tensor], Tensor],
     validation_loss: Callable[[], Tensor],
+    *,
     schedule: Schedule,
     seed: int,
     checkpoint: Checkpoint,
@@ -166,23 +155,3 @@ def _resume(
         }
     )
     return history, best
-
-
-def save_model(path: FilePath, kind: str, network: nn.Module, **details: Any) -> None:
-    """`details` are numbers, strings, and dictionaries of them or of tensors."""
-    weights = {name: weight.cpu() for name, weight in network.state_dict().items()}
-    with replacing(path) as partial, partial.open("wb") as file:
-        torch.save({"format": FORMAT_VERSION, "kind": kind, "weights": weights, **details}, file)
-
-
-def load_model(path: FilePath, kind: str) -> dict[str, Any]:
-    try:
-        stored = torch.load(path, map_location="cpu", weights_only=True)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, IndexError, KeyError):
-        stored = None
-    if not isinstance(stored, dict) or stored.get("kind") != kind:
-        raise InputError(
-            f"{path} is not a complete smapflow {kind}. Give the .pt file that the workflow wrote."
-        )
-    check_format(path, stored["format"])
-    return stored

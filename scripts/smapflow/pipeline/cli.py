@@ -8,11 +8,9 @@ from pathlib import Path
 
 from smapflow import __version__
 from smapflow.errors import PROBLEM_MARK, InputError
-from smapflow.pipeline.sources import ROOT
-
-# Without `code`: it would go by the scripts' dates, which a reinstall changes. Each rule has a
-# digest of its code among its params.
-RERUN_TRIGGERS = ("mtime", "params", "input", "software-env")
+from smapflow.pipeline.arguments import snakemake_arguments
+from smapflow.pipeline.layout import DEFAULT_CONFIG, ROOT
+from smapflow.pipeline.terminal import run_snakemake
 
 
 def main() -> None:
@@ -25,7 +23,7 @@ def main() -> None:
     init.add_argument("folder", type=Path)
     commands.add_parser("run", help="run the workflow; takes Snakemake's arguments", add_help=False)
     estimate = commands.add_parser("estimate", help="tell a config's core-hours and memory")
-    estimate.add_argument("--configfile", type=Path, default=Path("config/config.yaml"))
+    estimate.add_argument("--configfile", type=Path, default=DEFAULT_CONFIG)
     try:
         if sys.argv[1:2] == ["run"]:
             _run(sys.argv[2:])
@@ -38,6 +36,12 @@ def main() -> None:
             print(estimate_text(arguments.configfile))
     except InputError as error:
         sys.exit(f"{PROBLEM_MARK}{error}")
+    except KeyboardInterrupt:
+        print(
+            "Stopped. Finished work is kept, and the same command goes on from there.",
+            file=sys.stderr,
+        )
+        sys.exit(130)
 
 
 def _init(folder: Path) -> None:
@@ -53,24 +57,6 @@ def _init(folder: Path) -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    parser = argparse.ArgumentParser(prog="smapflow run", add_help=False, allow_abbrev=False)
-    parser.add_argument("--profile", action="append", default=[])
-    known, others = parser.parse_known_args(arguments)
-    command = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        "--rerun-incomplete",
-        "--rerun-triggers",
-        *RERUN_TRIGGERS,
-    ]
-    for profile in known.profile:
-        command += [
-            "--profile",
-            str(ROOT / "workflow/profiles/slurm") if profile == "slurm" else profile,
-        ]
-    if not known.profile:
-        command += ["--cores", "all"]
     # Jobs call `python`, which must be this one even if its environment is not activated.
     os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    os.execv(sys.executable, [*command, "--snakefile", str(ROOT / "workflow/Snakefile"), *others])
+    sys.exit(run_snakemake(snakemake_arguments(arguments)))

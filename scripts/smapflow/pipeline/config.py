@@ -4,11 +4,9 @@ This runs in Snakemake's own process, so it needs nothing that Snakemake does no
 """
 
 import difflib
-import glob
-import json
+import functools
 import os
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,10 +14,15 @@ import jsonschema
 import yaml
 
 from smapflow.errors import InputError
-from smapflow.pipeline.sources import ROOT
+from smapflow.files.typed import typed
+from smapflow.pipeline import paths
+from smapflow.pipeline.layout import ROOT
+from smapflow.pipeline.spelling import respelt
+from smapflow.settings import Config
 
 Section: TypeAlias = dict[str, Any]
 
+SHARED_KEYS = ("preset", "seed", "device")  # top-level keys that bear on each system's results
 _EXCLUSIVE = [
     ("labels", "trajectories"),
     ("clusters", "cut_distance"),
@@ -29,20 +32,18 @@ _EXCLUSIVE = [
     ("energies.files", "energies.solvent"),
     ("energies.forcefield", "energies.parameters"),
 ]
-_LOOKS_LIKE_A_FILE = re.compile(r"\S*/.*|.*\.[A-Za-z]{2,4}")
 
 
+@functools.cache
 def _read_yaml(name: str) -> Section:
     section: Section = yaml.load((ROOT / "workflow" / name).read_bytes(), yaml.CSafeLoader)
     return section
 
 
-def resolve(given: Mapping[str, Any]) -> Section:
-    """Every key of the schema is in the result. Those unset and without a default are None."""
-    config, schema = (
-        json.loads(json.dumps(given, default=str)),
-        _read_yaml("schemas/config.schema.yaml"),
-    )
+def resolve(given: Mapping[str, Any], in_memory: bool = False) -> Config:
+    """With `in_memory`, the topology and the trajectories are mere labels."""
+    schema = _read_yaml("schemas/config.schema.yaml")
+    config = respelt(given, schema, schema)
     errors = jsonschema.Draft202012Validator(schema).iter_errors(config)
     # A misspelt key is also a missing one, and the first is the better hint.
     error = min(errors, key=lambda each: each.validator != "additionalProperties", default=None)
@@ -50,11 +51,16 @@ def resolve(given: Mapping[str, Any]) -> Section:
         raise InputError(_sentence(error))
     config = _completed(config, {}, schema)
     preset = _read_yaml("presets.yaml")[config["preset"]]
-    for name, system in config["systems"].items():
-        _check_exclusive(name, system)
-        completed = _completed(system, preset, schema["$defs"]["system"])
-        config["systems"][name] = _with_files(name, completed)
-    return config
+    for name, keys in config["systems"].items():
+        _check_exclusive(name, keys)
+        system = _completed(keys, preset, schema["$defs"]["system"])
+        try:
+            _find_files(system, in_memory)
+        except InputError as error:
+            raise InputError(f"System {name}: {error}") from None
+        _switch_off_impossible_stages(system)
+        config["systems"][name] = system | {"name": name} | {k: config[k] for k in SHARED_KEYS}
+    return typed(Config, config)
 
 
 def _sentence(error: jsonschema.ValidationError) -> str:
@@ -64,7 +70,7 @@ def _sentence(error: jsonschema.ValidationError) -> str:
     instance: Any = error.instance
     if error.validator == "additionalProperties":
         key = next(key for key in instance if key not in rule["properties"])
-        close = difflib.get_close_matches(key, rule["properties"], 1)
+        close = difflib.get_close_matches(key.lower(), rule["properties"], 1)
         known = ", ".join(rule["properties"])
         cure = f"Did you mean `{close[0]}`?" if close else f"The keys there are {known}."
         return f"{where} has an unknown key, `{key}`. {cure}"
@@ -79,14 +85,13 @@ def _sentence(error: jsonschema.ValidationError) -> str:
 
 
 def _completed(given: Section, preset: Section, schema: Section) -> Section:
+    """Every key of the schema. Those unset and without a default are None."""
     section = {}
     for key, rule in schema["properties"].items():
         value = given.get(key, preset.get(key, rule.get("default")))
         if "properties" in rule and (value is True or isinstance(value, dict)):
             value = _completed({} if value is True else value, preset.get(key) or {}, rule)
-        # YAML and the schema let 20.0 pass for 20.
-        is_count = isinstance(value, float) and value.is_integer() and rule.get("type") != "number"
-        section[key] = int(value) if is_count else value
+        section[key] = value
     return section
 
 
@@ -99,81 +104,29 @@ def _check_exclusive(name: str, system: Section) -> None:
             )
 
 
-def _with_files(name: str, system: Section) -> Section:
-    """Globs expanded into runs of parts, every file checked, and impossible stages switched off."""
-    energies = system["energies"]
-    try:
-        system["topology"] = _file(system["topology"])
-        system["trajectories"] = _runs(system["trajectories"])
-        system["probabilities"] = _runs(system["probabilities"])
-        energies["files"] = _runs(energies["files"])
-        energies["parameters"] = [_file(path) for path in energies["parameters"] or []]
-        for key in ("mappings", "values", "runs"):
-            if system["labels"] and system["labels"][key]:
-                system["labels"][key] = _file(system["labels"][key])
-        for path in index_files(system):
-            _file(path)
-    except InputError as error:
-        raise InputError(f"System {name}: {error}") from None
-    if Path(system["topology"]).suffix.lower() == ".xyz" and not system["labels"]:
-        system["surrogate"] = system["landscape"] = False
+def _find_files(system: Section, in_memory: bool) -> None:
+    energies, labels = system["energies"], system["labels"] or {}
+    system["trajectories"] = [] if in_memory else paths.runs_of(system["trajectories"])
+    system["topology"] = system["topology"] if in_memory else paths.existing(system["topology"])
+    system["probabilities"] = paths.runs_of(system["probabilities"])
+    energies["files"] = paths.runs_of(energies["files"])
+    energies["parameters"] = [paths.existing(path) for path in energies["parameters"]]
+    energies["forcefield"] = [os.path.expanduser(name) for name in energies["forcefield"]]
+    labels |= {key: paths.existing(path) for key, path in labels.items() if isinstance(path, str)}
+    for key in "selection", "forced":
+        system[key] = system[key] and paths.selection_or_file(system[key])
+    system["compare"] = {k: paths.selection_or_file(v) for k, v in system["compare"].items()}
+
+
+def _switch_off_impossible_stages(system: Section) -> None:
     if system["labels"]:
-        system["landscape"] = False
+        system["mappings"] = system["landscape"] = False
+    elif ".xyz" in Path(system["topology"].lower()).suffixes:
+        system["surrogate"] = system["landscape"] = False
+    if not system["mappings"]:
+        system["annealing"] = False
+        system["surrogate"] = system["labels"] and system["surrogate"]
     if not system["surrogate"]:
         system["explore"] = False
-    return system
-
-
-def index_files(
-    system: Section, keys: Sequence[str] = ("selection", "forced", "compare")
-) -> list[str]:
-    """Those selections under `keys` that name files, whether or not they exist."""
-    selections = [
-        each
-        for key in keys
-        for each in (system[key].values() if key == "compare" else [system[key]])
-        if each
-    ]
-    return [
-        each for each in selections if _LOOKS_LIKE_A_FILE.fullmatch(each) or os.path.isfile(each)
-    ]
-
-
-def _file(path: str) -> str:
-    found = Path(path).expanduser()
-    if not found.is_file():
-        raise InputError(
-            f"there is no file {path}. Paths are relative to the working directory, {Path.cwd()}."
-        )
-    return str(found)
-
-
-def _as_people_count(path: str) -> list[str | int]:
-    return [
-        int(piece) if index % 2 else piece for index, piece in enumerate(re.split(r"(\d+)", path))
-    ]
-
-
-def _matches(pattern: str) -> list[str]:
-    literal = Path(pattern).expanduser()
-    found = (
-        []
-        if literal.is_file()
-        else sorted(glob.glob(str(literal), recursive=True), key=_as_people_count)
-    )
-    return [_file(path) for path in found or [pattern]]
-
-
-def _runs(entries: str | list[Any] | None) -> list[list[str]]:
-    runs = []
-    for entry in [entries] if isinstance(entries, str) else entries or []:
-        if isinstance(entry, str):
-            runs += [[path] for path in _matches(entry)]
-        else:
-            runs.append([path for pattern in entry for path in _matches(pattern)])
-    seen = set()
-    for path in (path for run in runs for path in run):
-        if Path(path).resolve() in seen:
-            raise InputError(f"{path} is listed twice, so its frames would be too. List it once.")
-        seen.add(Path(path).resolve())
-    return runs
+    if system["explore"] and not system["explore"]["runs"]:
+        system["explore"]["runs"] = system["annealing"]["runs"] if system["annealing"] else 0

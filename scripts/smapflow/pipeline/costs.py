@@ -1,21 +1,30 @@
 """The time and memory that each rule's job takes, from the size of its work.
 
-The rates are for one recent x86 core, and `benchmarks/workflow.py` checks them against real use.
-Snakemake's own process imports this, so it uses the standard library alone.
+A rule's work is counted in a few kinds, and each kind has one rate. `benchmarks/workflow.py`
+checks the result against real use. Snakemake's own process imports this, so it uses the standard
+library alone.
 """
 
 import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
-from smapflow.pipeline.config import Section
+from smapflow.settings import MAIN, SHARD_SIZE, System
+
+# Seconds for one of each kind of work, on one x86 core.
+PAIR = 3e-9  # of frames, in S_map: the best rotation, and the clustering
+PAIR_SITE = 6e-11  # a site of a pair of frames: the covariance
+COORDINATE = 3e-8  # an atom in a frame, read or written
+ATOM_PAIR = 2e-9  # in an energy
+MULTIPLY = 1e-10  # in a network or a matrix product
+CALL = 1e-4  # a small step, which costs what Python costs
+
+# The seconds and MB that it takes to start a job with each library.
+NUMPY, READERS, TORCH, DEEPTIME = (0.4, 180), (0.8, 150), (2.0, 450), (3.0, 400)
 
 # Requests leave room for slower cores and busier file systems.
 TIME_MARGIN, MEMORY_MARGIN, LEAST_MINUTES = 3.0, 1.5, 10
-SHARD_SIZE = 500
-MAIN = "main"  # stands for `sites`, which may only be known once the protein is read
 
 
 @dataclass(frozen=True)
@@ -25,138 +34,126 @@ class Size:
     residues: int
     frames: int
 
+
+@dataclass(frozen=True)
+class Work:
+    start: tuple[float, float]
+    working_seconds: float = 0
+    numbers_held: float = 0  # in memory at once, of four bytes each
+
     @property
-    def stored(self) -> float:
-        """MB of prepared coordinates. They are mapped from disk, and count as they are read."""
-        return 12e-6 * self.frames * self.atoms
+    def seconds(self) -> float:
+        return self.start[0] + self.working_seconds
+
+    @property
+    def megabytes(self) -> float:
+        return self.start[1] + 4e-6 * self.numbers_held
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
+def work(rule: str, system: System, size: Size, wildcards: dict[str, str]) -> Work:
+    coordinates = 3 * size.frames * size.atoms  # mapped from disk, and counted as they are read
+    if rule == "make_whole":
+        read = sum(Path(path).stat().st_size for run in system.trajectories for path in run)
+        return Work(READERS, COORDINATE * read / 2 + CALL * size.frames, 50 * size.frames)
+    if rule in ("choose_frames", "export_best", "write_report"):
+        return Work(READERS, CALL * size.frames / 5, coordinates + 250 * size.frames)
+    for stage in _mapping_work, _surrogate_work, _landscape_work:
+        if found := stage(rule, system, size, wildcards):
+            return found
+    return Work(NUMPY)
 
 
-def cost(rule: str, system: Section, size: Size, wildcards: dict[str, str]) -> Cost:
-    """Of one job, start-up included."""
-    match rule:
-        case "make_whole":
-            read = sum(Path(path).stat().st_size for run in system["trajectories"] for path in run)
-            return Cost(0.5 + 2e-8 * read + 4e-5 * size.frames, 200 + 2e-4 * size.frames)
-        case "choose_frames" | "export_best":
-            return Cost(0.4 + 1e-5 * size.frames, 150 + size.stored)
-        case "write_report":
-            return Cost(2 + 1e-5 * size.frames, 200 + 1e-3 * size.frames)
-        case (
-            "energies"
-            | "label_random"
-            | "anneal"
-            | "validate"
-            | "compare"
-            | "rescore_bins"
-            | "guided_search"
-        ):
-            return _mapping_cost(rule, system, size, wildcards.get("size", MAIN))
-        case "train" | "evaluate" | "density_of_states":
-            return _surrogate_cost(wildcards.get("model", rule), system, size)
-        case "tica" | "train_encoder" | "find_states" | "score_mappings_dynamics":
-            return _landscape_cost(rule, system, size)
-    return Cost(0.4, 150 + 0.05 * size.atoms)
+def _mapping_work(rule: str, system: System, size: Size, wildcards: dict[str, str]) -> Work | None:
+    label = wildcards.get("size", MAIN)
+    sites = (system.sites or size.residues) if label == MAIN else int(label)
+    searched = min(system.frames, size.frames * (1 - system.holdout))
+    held_out = searched * system.holdout / (1 - system.holdout)
 
+    def smap(frames: float, sites: int = sites) -> float:
+        return CALL + frames**2 * (PAIR + PAIR_SITE * sites)
 
-def _smap_seconds(frames: float, sites: int) -> float:
-    return 6e-5 + frames**2 * (2e-9 + 4e-11 * sites) + 6e-9 * frames * sites
-
-
-def _mapping_cost(rule: str, system: Section, size: Size, label: str) -> Cost:
-    sites = (system["sites"] or size.residues) if label == MAIN else int(label)
-    searched = min(system["frames"], size.frames * (1 - system["holdout"]))
-    held_out = searched * system["holdout"] / (1 - system["holdout"])
-    search, check = _smap_seconds(searched, sites), _smap_seconds(held_out, sites)
-    runs, random = system["annealing"]["runs"], system["random_mappings"]
-    used = 12e-6 * (searched + held_out) * size.atoms
-    megabytes = 180 + 4e-6 * (searched**2 + held_out**2) + used + min(size.stored, 10 * used)
+    held = searched**2 + held_out**2 + 3 * size.atoms * min(size.frames, 10 * searched)
+    runs = system.annealing.runs if system.annealing else 0
     match rule:
         case "energies":
-            each = 2e-4 + 2e-9 * (size.atoms + size.hydrogens) ** 2
-            return Cost(1 + (searched + held_out) * each, 1.5 * megabytes)
+            each = 2 * CALL + ATOM_PAIR * (size.atoms + size.hydrogens) ** 2
+            return Work(READERS, (searched + held_out) * each, 2 * held)
         case "label_random":
-            seconds = min(random, SHARD_SIZE) * (search + check)
-        case "anneal":
-            seconds = system["annealing"]["steps"] * search
+            seconds = min(system.random_mappings, SHARD_SIZE) * (smap(searched) + smap(held_out))
+        case "anneal" if system.annealing:
+            seconds = system.annealing.steps * smap(searched)
         case "validate":
-            shifts = 1e-8 * held_out * min(held_out, 1000)
-            seconds = runs * search + (runs + 200) * (check + shifts)
+            seconds = 2 * runs * smap(searched) + (2 * runs + 200) * smap(held_out)
         case "compare":
-            seconds = 200 * sum(_smap_seconds(frames, 4 * sites) for frames in (searched, held_out))
-        case "rescore_bins":
-            seconds = 300 * search
+            seconds = 200 * (smap(searched, 4 * sites) + smap(held_out, 4 * sites))
+        case "collect_labels":
+            seconds = 13 * runs * smap(searched)
+        case "rescore_bins" if system.explore:
+            seconds = 6 * system.explore.bins * smap(searched)
+        case "guided_search" if system.explore:
+            budget = system.explore.evaluations
+            exact = budget - min(system.random_mappings, budget / 2)
+            learning = 1000 * MULTIPLY * budget * size.atoms * (80 + sites)
+            return Work(TORCH, learning + exact * smap(searched), held)
         case _:
-            evaluations = system["explore"]["evaluations"]
-            learning = 3 + evaluations * size.atoms * (8e-6 + 1e-7 * sites)
-            seconds = learning + (evaluations - min(random, evaluations / 2)) * search
-            megabytes += 300
-    return Cost(0.5 + seconds, megabytes)
+            return None
+    return Work(NUMPY, seconds, held)
 
 
-def _surrogate_cost(job: str, system: Section, size: Size) -> Cost:
-    settings = system["surrogate"]
-    if system["labels"]:
-        rows = Path(system["labels"]["values"]).read_bytes().count(b"\n")
-    else:
-        rows = system["random_mappings"] + 13 * system["annealing"]["runs"]
-    cells = rows * size.atoms
-    match job:
-        case "ridge":
-            seconds = 1e-10 * cells * min(rows, size.atoms)
+def _surrogate_work(
+    rule: str, system: System, size: Size, wildcards: dict[str, str]
+) -> Work | None:
+    settings, explore = system.surrogate, system.explore
+    if not settings or rule not in ("train", "evaluate", "density_of_states"):
+        return None
+    labels = system.labels
+    rows = Path(labels.values).read_bytes().count(b"\n") if labels else system.random_mappings
+    cells, member = rows * size.atoms, 250 * MULTIPLY  # for each atom of a mapping
+    match wildcards.get("model", rule):
         case "mlp":
-            seconds = settings["epochs"] * (4e-6 * rows + 2.5e-8 * cells)
+            seconds = settings.epochs * (CALL * rows / 25 + member * cells)
         case "embedding":
-            seconds = settings["epochs"] * (1e-5 * rows + 2.5e-8 * cells * settings["members"])
+            seconds = settings.epochs * (CALL * rows / 10 + member * cells * settings.members)
         case "paper":
-            seconds = settings["paper_epochs"] * (2e-4 * rows + 5e-6 * cells)
-        case "evaluate":
-            seconds = 3e-6 * cells * ("paper" in settings["networks"])
+            seconds = settings.paper_epochs * (2 * CALL * rows + 200 * member * cells)
+        case "density_of_states" if explore:
+            sweeps = min(explore.sweeps, explore.bins / (200 * explore.final_ln_f), 10_000)
+            seconds = sweeps * (5 * CALL + 100 * member * size.atoms * settings.members)
         case _:
-            explore = system["explore"]
-            sweeps = min(explore["sweeps"], explore["bins"] / (200 * explore["final_ln_f"]), 10_000)
-            seconds = sweeps * (5e-4 + 2.5e-6 * size.atoms * settings["members"])
-    return Cost(2 + seconds, 400 + 0.15 * size.atoms + 2e-5 * cells)
+            seconds = MULTIPLY * cells * min(rows, size.atoms)
+    return Work(TORCH, seconds, 5 * cells + 40_000 * size.atoms)
 
 
-def _landscape_cost(rule: str, system: Section, size: Size) -> Cost:
-    settings, frames = system["landscape"], size.frames
-    megabytes = 400 + size.stored + 8e-4 * frames
+def _landscape_work(
+    rule: str, system: System, size: Size, wildcards: dict[str, str]
+) -> Work | None:
+    settings, held = system.landscape, size.frames * (3 * size.atoms + 200)
     match rule:
-        case "tica":
-            features = min(
-                3 * size.atoms if settings["features"] == "heavy" else 12 * size.residues, 5000
-            )
-            seconds = frames * (1e-5 + 1.7e-10 * features**2) + 6e-10 * features**3
-            megabytes += 1.2e-4 * features**2
-        case "train_encoder":
-            batch = size.residues * min(max(10_000 // size.residues, 128), 2048)
-            seconds = 1e-5 * settings["steps"] * batch + 4e-6 * frames * size.residues
-            megabytes += 0.025 * batch
-        case "find_states":
-            seconds = 2e-5 * frames
-        case _:
-            seconds = (system["annealing"]["runs"] + 22) * 4e-6 * frames
-    return Cost(2.5 + seconds, megabytes)
+        case "tica" if settings:
+            vectors = size.atoms if settings.features == "heavy" else 4 * size.residues
+            features = min(3 * vectors, 5000)
+            seconds = MULTIPLY * features**2 * (2 * size.frames + 6 * features)
+            return Work(DEEPTIME, seconds, held + 30 * features**2)
+        case "train_encoder" if settings:
+            batch = max(10_000, 128 * size.residues)  # residues
+            passes = settings.steps * batch + size.frames * size.residues / 3
+            return Work(DEEPTIME, 1e5 * MULTIPLY * passes, held + 6000 * batch)
+        case "find_states" | "score_mappings_dynamics":
+            return Work(DEEPTIME, CALL * size.frames, held)
+    return None
 
 
 def request(
-    rule: str, system: Section, wildcards: dict[str, str], attempt: int, most_hours: float
+    rule: str, system: System, folder: Path, wildcards: dict[str, str], attempt: int
 ) -> dict[str, int]:
-    """What to ask a cluster for. Until the protein is read, a small one stands in for it."""
-    path = Path("results", wildcards["system"], "prepared", "summary.json")
+    """What to ask a cluster for. Until the molecule is read, a small one stands in for it."""
+    path = folder / "prepared" / "summary.json"
     size = Size(500, 500, 60, 10_000)
     if rule != "make_whole" and path.is_file():
-        summary = json.loads(path.read_text(encoding="utf-8"))
+        summary = json.loads(path.read_bytes())
         size = Size(*(summary[key] for key in ("atoms", "hydrogens", "residues", "frames")))
-    seconds, megabytes = cost(rule, system, size, wildcards)
-    growth = 2 ** (attempt - 1)
-    minutes = math.ceil(LEAST_MINUTES + TIME_MARGIN * seconds / 60) * growth
+    needed, growth = work(rule, system, size, wildcards), 2 ** (attempt - 1)
     return {
-        "mem_mb": math.ceil(MEMORY_MARGIN * megabytes) * growth,
-        "runtime": min(minutes, math.ceil(60 * most_hours)),
+        "mem_mb": math.ceil(MEMORY_MARGIN * needed.megabytes) * growth,
+        "runtime": math.ceil(LEAST_MINUTES + TIME_MARGIN * needed.seconds / 60) * growth,
     }

@@ -1,55 +1,135 @@
-"""The frame around each rule's script: a log, and errors that read as sentences."""
+"""What a step is given: its settings and its files. The job notes all that the step reads."""
 
-import errno
-import logging
-import resource
-import sys
-import time
-from collections.abc import Iterator
+import dataclasses
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
 
-from smapflow.errors import PROBLEM_MARK, InputError
+import numpy as np
+from numpy.typing import NDArray
 
-log = logging.getLogger("smapflow")
+from smapflow.errors import Skipped
+from smapflow.files import storage
+from smapflow.files.typed import typed
+from smapflow.pipeline.provenance import Provenance, Record, job_name, setting_at
+from smapflow.settings import System
 
-
-@contextmanager
-def logged_to(path: str) -> Iterator[None]:
-    logging.basicConfig(filename=path, encoding="utf-8", format="%(asctime)s %(message)s")
-    logging.captureWarnings(True)
-    # A reader that failed to open fails again when it is collected, with a traceback.
-    sys.unraisablehook = lambda ignored: log.debug("Ignored: %r", ignored.exc_value)
-    log.setLevel(logging.INFO)
-    start_up = time.process_time()
-    try:
-        yield
-    except InputError as error:
-        _stop(str(error))
-    except Exception as error:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            _stop("The disk is full. Free some space and run again: finished work is kept.")
-        log.exception("Failed.")
-        raise
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e3
-    )
-    log.info(
-        "Done: %.2f core-seconds, %.2f of them to start, %.0f MB at the peak.",
-        time.process_time(),
-        start_up,
-        peak,
-    )
+Kind = TypeVar("Kind")
+Step: TypeAlias = Callable[..., None]  # takes a job, then its wildcards
 
 
-@contextmanager
-def checkpoint_beside(output: str) -> Iterator[Path]:
-    """A file that outlives a failed job, as a declared output would not."""
-    path = Path(f"{output}.checkpoint")
-    yield path
-    path.unlink(missing_ok=True)
+@dataclass(frozen=True)
+class InMemory:
+    """What a notebook hands over in place of files."""
+
+    simulation: Any = None  # an MDAnalysis Universe or an mdtraj Trajectory
+    coordinates: Any = None
+    runs: Any = None
+    energies: Any = None
+    probabilities: Any = None
 
 
-def _stop(sentence: str) -> None:
-    log.error("%s%s", PROBLEM_MARK, sentence)
-    sys.exit(PROBLEM_MARK + sentence)
+class _Watched:
+    """Stands for a section of the settings, and notes each value that is read."""
+
+    def __init__(self, system: System, read: dict[str, Any], section: Any, prefix: str) -> None:
+        self._system, self._read, self._section, self._prefix = system, read, section, prefix
+
+    def __getattr__(self, name: str) -> Any:
+        key, value = self._prefix + name, getattr(self._section, name)
+        self._read[key] = setting_at(self._system, key)
+        if dataclasses.is_dataclass(value):
+            return _Watched(self._system, self._read, value, f"{key}.")
+        return value
+
+
+class Job:
+    """One run of one step. Names of files are relative to the system's results folder."""
+
+    def __init__(
+        self, folder: Path, system: System, threads: int = 1, in_memory: InMemory | None = None
+    ) -> None:
+        self.folder, self.threads, self.in_memory = folder, threads, in_memory or InMemory()
+        self.provenance = Provenance(folder, system)
+        self._record = Record(code="", settings={}, files={}, results={}, made=[])
+        self.settings = cast(System, _Watched(system, self._record.settings, system, ""))
+
+    def run(
+        self, step: Step, wildcards: Mapping[str, str], code: str, promised: Iterable[str] = ()
+    ) -> None:
+        """Run the step and record it. If it is skipped, the `promised` files are left empty."""
+        record = self.provenance.path(job_name(step.__name__, wildcards.values()))
+        record.unlink(missing_ok=True)
+        try:
+            step(self, **wildcards)
+        except Skipped as reason:
+            if not promised:
+                raise
+            for name in promised:
+                self._leave_empty(name, str(reason))
+        storage.write_summary(record, dataclasses.replace(self._record, code=code))
+
+    def uses(self, paths: Iterable[str | None]) -> None:
+        """Note files of the user's. Call it before reading them, since a run may still grow."""
+        for path in paths:
+            if path and path not in self._record.files and os.path.isfile(path):
+                self._record.files[path] = self.provenance.digest(Path(path))
+
+    def source(self, name: str) -> Path:
+        """The path of an earlier job's file."""
+        self._record.results[name] = self.provenance.digest(self.folder / name)
+        return self.folder / name
+
+    def target(self, name: str) -> Path:
+        """The path of a file that this job makes."""
+        if name not in self._record.made:
+            self._record.made.append(name)
+        return self.folder / name
+
+    def load(self, name: str, kind: type[Kind]) -> Kind:
+        return storage.load(self.source(name), kind)
+
+    def array(self, name: str) -> NDArray[np.float32]:
+        return storage.open_array(self.source(name))
+
+    def summary(self, name: str, kind: type[Kind]) -> Kind:
+        fields = storage.read_summary(self.source(name))
+        if "skipped" in fields:
+            raise Skipped(fields["skipped"])
+        return typed(kind, fields)
+
+    def save(self, name: str, record: Any) -> None:
+        storage.save(self.target(name), record)
+
+    def write_summary(self, name: str, summary: Any) -> None:
+        storage.write_summary(self.target(name), summary)
+
+    def write_table(self, name: str, columns: Mapping[str, Iterable[Any]]) -> None:
+        storage.write_table(self.target(name), columns)
+
+    def write_text(self, name: str, text: str) -> None:
+        storage.write_text(self.target(name), text)
+
+    def write_folder(self, name: str, texts: Iterable[tuple[str, str]]) -> None:
+        with storage.replacing(self.target(name)) as folder:
+            folder.mkdir()
+            for file, text in texts:
+                storage.write_text(folder / file, text)
+
+    @contextmanager
+    def checkpoint(self, beside: str) -> Iterator[Path]:
+        """A file that outlives a failed job, as a declared output would not."""
+        path = self.folder / f"{beside}.checkpoint"
+        yield path
+        path.unlink(missing_ok=True)
+
+    def _leave_empty(self, name: str, reason: str) -> None:
+        if name.endswith(".json"):
+            self.write_summary(name, {"skipped": reason})
+        elif Path(name).suffix:
+            self.write_text(name, "")
+        else:
+            self.write_folder(name, [])

@@ -1,9 +1,8 @@
-"""Metropolis annealing of a mapping. Every value is an exact S_map."""
+"""Metropolis annealing of a mapping. Every value is an exact one of the objective."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,11 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 from smapflow.errors import InputError
 from smapflow.files.checkpoint import Checkpoint
 from smapflow.files.storage import FilePath, restore
-from smapflow.mappings import MappingSpace, checked_mappings
+from smapflow.mappings import MappingSpace, Stream, checked_mappings
 from smapflow.progress import Progress
-
-if TYPE_CHECKING:
-    from smapflow.entropy.smap import MappingEntropy
+from smapflow.search.interface import Budget, Found, Objective, swap
 
 FIRST_ACCEPTANCE = 0.75
 COOLING = 1e-3
@@ -48,8 +45,24 @@ class _Walk:
     step: int = 0
 
 
+def annealing(objective: Objective, space: MappingSpace, budget: Budget) -> Found:
+    """Independent runs, which share the evaluations equally."""
+    steps = budget.evaluations // len(budget.runs)
+    runs = [
+        _anneal(objective, space, steps, [budget.seed, Stream.ANNEALING, run], budget.checkpoint)
+        for run in budget.runs
+    ]
+    return Found(
+        mappings=np.array([run.atoms for run in runs]),
+        values=np.array([run.smap for run in runs]),
+        evaluations=len(runs) * (TRIAL_MOVES + steps),
+        traces=np.array([run.trace for run in runs]),
+        snapshots=np.array([run.snapshots for run in runs]),
+    )
+
+
 def anneal(
-    smap: "MappingEntropy",
+    smap: Objective,
     sites: int,
     steps: int = 20_000,
     seed: int | Sequence[int] = 0,
@@ -61,9 +74,22 @@ def anneal(
     """Search for the `sites` atoms with the least S_map. A move swaps a kept and a dropped atom.
 
     Mappings hold all the `forced` atoms, and take the rest from `candidates` (default: all atoms).
-    With a `checkpoint` file, a killed run resumes to the same result.
+    With a `checkpoint` file, a killed run resumes to the same result. `smap` may be any function
+    of a mapping, if `candidates` says which atoms there are.
     """
-    space = _space(smap.atoms, sites, candidates, forced)
+    if candidates is None and not hasattr(smap, "atoms"):
+        raise InputError("This objective does not say how many atoms there are. Give `candidates`.")
+    space = _space(getattr(smap, "atoms", np.iinfo(np.int64).max), sites, candidates, forced)
+    return _anneal(smap, space, steps, seed, checkpoint)
+
+
+def _anneal(
+    smap: Objective,
+    space: MappingSpace,
+    steps: int,
+    seed: int | Sequence[int],
+    checkpoint: FilePath | None,
+) -> Annealed:
     if steps < 1:
         raise InputError(f"`steps` is {steps}. Give 1 or more.")
     kept, optional = space.free_sites, len(space.optional)
@@ -80,7 +106,9 @@ def anneal(
     snapshot_steps = np.unique(np.linspace(0, SNAPSHOT_SPAN * steps, SNAPSHOTS + 1)[1:].astype(int))
     snapshot_at = {int(step): index for index, step in enumerate(snapshot_steps)}
 
-    saved = Checkpoint(checkpoint, *smap.inputs, sites, order, space.forced, moves, tolerances)
+    # An objective that does not list its inputs is known by one of its values.
+    inputs = getattr(smap, "inputs", None) or [smap(space.complete(order[:kept]))]
+    saved = Checkpoint(checkpoint, *inputs, space.sites, order, space.forced, moves, tolerances)
     state = saved.load()
     walk = (
         restore(_Walk, state)
@@ -114,12 +142,8 @@ def _space(
     )
 
 
-def _swap(order: NDArray[np.int64], move: NDArray[np.int64]) -> None:
-    order[move] = order[move[::-1]]
-
-
 def _start(
-    smap: "MappingEntropy",
+    smap: Objective,
     space: MappingSpace,
     order: NDArray[np.int64],
     trial_moves: NDArray[np.int64],
@@ -129,7 +153,7 @@ def _start(
     """Walk at random, to find the temperature at which a typical rise is usually accepted."""
     values = []
     for move in trial_moves:
-        _swap(order, move)
+        swap(order, order, *move)
         atoms = space.complete(order[: space.free_sites])
         values.append(smap(atoms))
     return _Walk(
@@ -144,18 +168,18 @@ def _start(
 
 
 def _try_move(
-    smap: "MappingEntropy",
+    smap: Objective,
     space: MappingSpace,
     walk: _Walk,
     move: NDArray[np.int64],
     tolerance: float,
 ) -> None:
     """The Metropolis rule: a rise ΔS is accepted if ΔS ≤ T · (an exponential deviate)."""
-    _swap(walk.order, move)
+    swap(walk.order, walk.order, *move)
     atoms = space.complete(walk.order[: space.free_sites])
     proposed = smap(atoms)
     if proposed - walk.smap > walk.first_temperature * tolerance:
-        _swap(walk.order, move)
+        swap(walk.order, walk.order, *move)
         return
     walk.smap = proposed
     if proposed < walk.best_smap:

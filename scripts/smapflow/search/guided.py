@@ -1,6 +1,5 @@
 """Guided search: the surrogate proposes, the exact kernel verifies, and the surrogate learns."""
 
-import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,21 +7,22 @@ import torch
 from numpy.typing import NDArray
 
 from smapflow.files.checkpoint import Checkpoint
-from smapflow.files.storage import FilePath, restore
+from smapflow.files.storage import restore
+from smapflow.learning.training import Fitting
 from smapflow.mappings import MappingSpace, Stream
+from smapflow.progress import Progress
+from smapflow.search.interface import Budget, Found, Objective, values_of
 from smapflow.search.walkers import Predictor, Walkers
 from smapflow.surrogate.evaluation import beats_the_mean
 from smapflow.surrogate.fitting import train_surrogate
 from smapflow.surrogate.graph import ProteinGraph
-from smapflow.surrogate.labels import NO_RUN, LabelledSet
+from smapflow.surrogate.labels import FEWEST_GROUPS, NO_RUN, LabelledSet
 
 ROUNDS = 10
 EPOCHS, MEMBERS = 25, 2
 WALKERS_PER_PROPOSAL = 3
 # In sweeps per site: long walks explore in the first rounds, and short ones refine in the last.
 FIRST_REACH, LAST_REACH = 8.0, 0.15
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -35,56 +35,60 @@ class Search:
     rounds: int = 0
 
 
-def guided_search(
-    exact: Predictor,
-    graph: ProteinGraph,
-    space: MappingSpace,
-    random: NDArray[np.int64],
-    random_values: NDArray[np.float64],
-    lineages: int,
-    evaluations: int,
-    seed: int,
-    device: torch.device,
-    checkpoint: FilePath | None = None,
-) -> Search | None:
-    """Improve the best random mappings separately, so that the results differ as annealing runs do.
+@dataclass(frozen=True)
+class Guided:
+    """A search method, for the atoms of `graph`. It starts from `random` mappings."""
 
-    `evaluations` counts the random labels, of which it takes up to half. Gives None if a model of
-    those labels is no better than their mean.
-    """
-    known = np.sort(np.unique(random[: evaluations // 2], axis=0, return_index=True)[1])
-    search = Search(
-        random[known], random_values[known], np.argsort(random_values[known])[:lineages]
-    )
-    saved = Checkpoint(checkpoint, *vars(search).values(), *vars(space).values(), evaluations, seed)
-    if state := saved.load():
-        search = restore(Search, state)
-    while search.rounds < ROUNDS:
+    graph: ProteinGraph
+    random: NDArray[np.int64]
+    random_values: NDArray[np.float64]
+    device: torch.device
+
+    def __call__(self, objective: Objective, space: MappingSpace, budget: Budget) -> Found:
+        """Each run improves one of the best random mappings, so that the results differ.
+
+        The random mappings count as evaluations, and take up to half of them. Finds nothing if a
+        model of them is no better than their mean.
+        """
+        seed, evaluations = budget.seed, budget.evaluations
+        known = np.sort(np.unique(self.random[: evaluations // 2], axis=0, return_index=True)[1])
+        values = self.random_values[known]
+        search = Search(self.random[known], values, np.argsort(values)[: len(budget.runs)])
+        inputs = *vars(search).values(), *vars(space).values()
+        saved = Checkpoint(budget.checkpoint, *inputs, evaluations, seed)
+        if state := saved.load():
+            search = restore(Search, state)
+        progress = Progress("rounds", ROUNDS, search.rounds)
+        while search.rounds < ROUNDS:
+            predict = self._guide(search, seed)
+            if predict is None:
+                return Found(self.random[:0], values[:0], len(known))
+            turns = (ROUNDS - search.rounds) * len(search.best)
+            each = (evaluations - len(search.values)) // turns
+            _verify(search, *_propose(search, predict, space, each, seed), objective)
+            progress.report(search.rounds, f"Mean value: {search.values[search.best].mean():.6g}.")
+            saved.save(vars(search))
+        return Found(search.mappings[search.best], search.values[search.best], len(search.values))
+
+    def _guide(self, search: Search, seed: int) -> Predictor | None:
+        """A model of all values so far, unless the first one is useless."""
         count = len(search.values)
+        if count < FEWEST_GROUPS:
+            return None
         labels = LabelledSet(
             search.mappings, search.values, np.full(count, "given"), np.full(count, NO_RUN)
         )
         splits = labels.split(seed + search.rounds)
         splits[splits == "test"] = "train"
+        fitting = Fitting(seed, self.device)
         model, _ = train_surrogate(
-            "embedding", graph, labels, splits, seed, device, epochs=EPOCHS, members=MEMBERS
+            "embedding", self.graph, labels, splits, fitting, epochs=EPOCHS, members=MEMBERS
         )
         validation = splits == "validation"
-        if search.rounds == 0 and not beats_the_mean(
+        is_useful = search.rounds or beats_the_mean(
             labels.values[validation], model.predict(labels.mappings[validation])
-        ):
-            return None
-        each = (evaluations - count) // ((ROUNDS - search.rounds) * len(search.best))
-        proposals, owners = _propose(search, model.predict_unchecked, space, each, seed)
-        _verify(search, proposals, owners, exact)
-        log.info(
-            "Round %d of %d: mean S_map %.6g.",
-            search.rounds,
-            ROUNDS,
-            search.values[search.best].mean(),
         )
-        saved.save(vars(search))
-    return search
+        return model.predict_unchecked if is_useful else None
 
 
 def _propose(
@@ -113,11 +117,11 @@ def _propose(
 
 
 def _verify(
-    search: Search, proposals: NDArray[np.int64], owners: NDArray[np.int64], exact: Predictor
+    search: Search, proposals: NDArray[np.int64], owners: NDArray[np.int64], exact: Objective
 ) -> None:
     first = len(search.values)
     search.mappings = np.concatenate([search.mappings, proposals])
-    search.values = np.concatenate([search.values, exact(proposals)])
+    search.values = np.concatenate([search.values, values_of(exact, proposals)])
     for row, lineage in enumerate(owners, first):
         if search.values[row] < search.values[search.best[lineage]]:
             search.best[lineage] = row

@@ -1,6 +1,5 @@
 """Many Monte Carlo walks over mappings, moved together so that one batch serves them all."""
 
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeAlias
@@ -9,15 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smapflow.mappings import MappingSpace, masks_of
+from smapflow.search.interface import swap
 
 Predictor: TypeAlias = Callable[[NDArray[np.int64]], NDArray[np.float64]]
-
-
-def timed(predict: Predictor, mappings: NDArray[np.int64]) -> tuple[NDArray[np.float64], float]:
-    """The values, and the seconds that each took once the code was warm."""
-    predict(mappings[:1])
-    start = time.perf_counter()
-    return predict(mappings), (time.perf_counter() - start) / (len(mappings) or np.nan)
 
 
 @dataclass
@@ -47,9 +40,9 @@ class Walkers:
         rows = np.arange(len(self.kept))
         leaving = rng.integers(self.forced, self.kept.shape[1], len(rows))
         joining = rng.integers(self.dropped.shape[1], size=len(rows))
-        proposed = self.kept.copy()
-        proposed[rows, leaving] = self.dropped[rows, joining]
-        values = predict(proposed)
-        moved = np.flatnonzero(accepts(values))
-        self.dropped[moved, joining[moved]] = self.kept[moved, leaving[moved]]
-        self.kept[moved], self.values[moved] = proposed[moved], values[moved]
+        swap(self.kept, self.dropped, (rows, leaving), (rows, joining))
+        values = predict(self.kept)
+        moves = accepts(values)
+        back = np.flatnonzero(~moves)
+        swap(self.kept, self.dropped, (back, leaving[back]), (back, joining[back]))
+        self.values[moves] = values[moves]

@@ -7,8 +7,7 @@ from torch import Tensor
 from torch.nn.functional import smooth_l1_loss
 
 from smapflow.files.checkpoint import Checkpoint
-from smapflow.files.storage import FilePath
-from smapflow.learning.training import Schedule, fit
+from smapflow.learning.training import Fitting, Schedule, fit
 from smapflow.surrogate.graph import ProteinGraph
 from smapflow.surrogate.labels import LabelledSet
 from smapflow.surrogate.model import Surrogate, build_network
@@ -31,13 +30,13 @@ def train_surrogate(
     graph: ProteinGraph,
     labels: LabelledSet,
     splits: NDArray[np.str_],
-    seed: int,
-    device: torch.device,
-    checkpoint: FilePath | None = None,
+    fitting: Fitting,
+    *,
     epochs: int = 1,
     members: int = 1,
 ) -> tuple[Surrogate, NDArray[np.float64]]:
     """The model, and its training and validation loss by epoch."""
+    seed, device = fitting.seed, fitting.device
     torch.manual_seed(seed)
     network = build_network(name, graph, members).to(device)
     training = np.flatnonzero(splits == "train")
@@ -68,25 +67,16 @@ def train_surrogate(
         model.masks(mappings[np.random.default_rng(seed).permutation(training)[:ADAPTATION_ROWS]])
     )
     schedule = schedule_for(name, epochs)
-    saved = Checkpoint(
-        checkpoint,
-        name,
-        members,
-        *vars(graph).values(),
-        labels.mappings,
-        labels.values,
-        splits,
-        schedule,
-        seed,
-    )
+    data = *vars(graph).values(), labels.mappings, labels.values, splits
+    saved = Checkpoint(fitting.checkpoint, name, members, *data, schedule, seed)
     history = fit(
         network,
         lambda rng: rng.permutation(training),
         loss,
         validation_loss,
-        schedule,
-        seed,
-        saved,
+        schedule=schedule,
+        seed=seed,
+        checkpoint=saved,
         replayable=True,
     )
     network.drop_idle_members()

@@ -8,10 +8,12 @@ from numpy.typing import NDArray
 
 from smapflow.atoms import Atoms
 from smapflow.errors import InputError
+from smapflow.evidence.scores import Scored
 from smapflow.files.mapping_files import read_mappings
 from smapflow.files.text_tables import read_column
 from smapflow.mappings import MappingSpace
-from smapflow.search.annealing import Annealed
+from smapflow.search.interface import Found
+from smapflow.search.walkers import Predictor
 
 SPLITS = ("train", "validation", "test")
 HELD_SHARE = 0.1
@@ -55,19 +57,12 @@ class LabelledSet:
         return groups
 
 
-def labels_from_search(
-    random: NDArray[np.int64], values: NDArray[np.float64], runs: Sequence[Annealed]
-) -> LabelledSet:
+def labels_from_search(random: Scored, runs: Sequence[Found], exact: Predictor) -> LabelledSet:
     """Each distinct mapping once: the optimised, those met on the way, and the random."""
-    parts = [
-        (run.atoms[None], np.array([run.smap]), "optimised", number)
-        for number, run in enumerate(runs, 1)
-    ]
-    parts += [
-        (run.snapshots, run.snapshot_smaps, "intermediate", number)
-        for number, run in enumerate(runs, 1)
-    ]
-    parts += [(random, values, "random", NO_RUN)]
+    walks = [(run.mappings, "optimised", number) for number, run in enumerate(runs, 1)]
+    walks += [(run.snapshots[0], "intermediate", number) for number, run in enumerate(runs, 1)]
+    parts = [(mappings, exact(mappings), kind, number) for mappings, kind, number in walks]
+    parts += [(random.mappings, random.smaps, "random", NO_RUN)]
     mappings, smaps, kinds, numbers = zip(*parts, strict=True)
     counts = [len(each) for each in mappings]
     firsts = np.sort(np.unique(np.concatenate(mappings), axis=0, return_index=True)[1])

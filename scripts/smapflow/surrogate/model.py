@@ -9,7 +9,8 @@ from torch import Tensor
 
 from smapflow.errors import InputError
 from smapflow.files.storage import FilePath, restore
-from smapflow.learning.training import choose_device, load_model, save_model
+from smapflow.learning.devices import choose_device
+from smapflow.learning.model_files import load_model, save_model
 from smapflow.mappings import checked_mappings
 from smapflow.surrogate.graph import ProteinGraph
 from smapflow.surrogate.networks import EmbeddingNetwork, Network, Perceptron, Ridge

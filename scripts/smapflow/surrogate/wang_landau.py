@@ -15,6 +15,8 @@ from smapflow.files.storage import FilePath, restore
 from smapflow.mappings import MappingSpace, Stream
 from smapflow.progress import Progress
 from smapflow.search.walkers import Predictor, Walkers
+from smapflow.settings import ExploreSettings
+from smapflow.summaries.surrogate import DensitySummary
 
 WALKERS = 512
 FLATNESS = 0.8
@@ -47,13 +49,14 @@ class Density:
             "random_count": self.random_counts,
         }
 
-    def summary(self) -> dict[str, Any]:
-        return {
-            "converged": self.converged,
-            "ln_f": self.ln_f,
-            "evaluations": self.evaluations,
-            "window": [*self.edges[:1], *self.edges[-1:]],
-        }
+    def summary(self) -> DensitySummary:
+        return DensitySummary(
+            sampled=self.evaluations > 0,
+            converged=self.converged,
+            ln_f=self.ln_f,
+            evaluations=self.evaluations,
+            window=[*self.edges[:1], *self.edges[-1:]],
+        )
 
 
 @dataclass(frozen=True)
@@ -104,13 +107,12 @@ def wang_landau(
     predict: Predictor,
     space: MappingSpace,
     known: NDArray[np.int64],
-    bins: int,
-    final_ln_f: float,
-    most_sweeps: int,
+    settings: ExploreSettings,
     seed: int,
     checkpoint: FilePath | None = None,
 ) -> tuple[Density, BinSamples]:
     """The window is the range of predictions for the `known` mappings, where the model has data."""
+    bins, final_ln_f, most_sweeps = settings.bins, settings.final_ln_f, settings.sweeps
     values = predict(known)
     margin = 1e-4 * np.ptp(values)
     edges = np.linspace(values.min() - margin, values.max() + margin, bins + 1)

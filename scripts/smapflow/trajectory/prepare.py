@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from smapflow.atoms import UNKNOWN_ELEMENT, Atoms, unnamed_atoms
 from smapflow.errors import InputError
-from smapflow.files import storage
 from smapflow.files.storage import FilePath, GrowingArray
 from smapflow.frames import Frames
 from smapflow.trajectory.arrays import checked_coordinates, run_lengths
@@ -130,29 +129,6 @@ def prepare_structure(topology_path: FilePath) -> Prepared:
         bound=topology.bound(),
         notes=[],
         files_read=[str(topology_path)],
-    )
-
-
-def write_protein(
-    prepared: Prepared, record: FilePath, pdb: FilePath, table: FilePath, summary: FilePath
-) -> None:
-    heavy = prepared.protein.subset(prepared.protein.is_heavy)
-    storage.save(record, heavy)
-    storage.write_text(pdb, heavy.pdb())
-    storage.write_table(table, {**heavy.columns(), "element": heavy.elements})
-    storage.write_summary(
-        summary,
-        {
-            "atoms": len(heavy),
-            "hydrogens": len(prepared.protein) - len(heavy),
-            "residues": len(set(heavy.residues)) if heavy.has_names else 0,
-            "chains": len(set(heavy.chains)),
-            "frames": len(prepared.frames),
-            "frames_per_run": np.bincount(prepared.frames.runs),
-            "left_out": prepared.left_out,
-            "bound": prepared.bound,
-            "notes": prepared.notes,
-        },
     )
 
 

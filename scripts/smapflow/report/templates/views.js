@@ -109,5 +109,5 @@ function showLandscapes(view) {
   element("landscapes").on("plotly_click", (click) => mark(click.points[0].customdata));
 }
 
-showProtein(views.protein);
+if (views.mappings) showProtein(views.mappings);
 if (views.landscape) showLandscapes(views.landscape);

@@ -1,0 +1,144 @@
+"""A checked config, as records. The schema and the presets in workflow/ hold the defaults.
+
+A section that is switched off is None. Runs of files are lists of parts.
+"""
+
+from dataclasses import dataclass
+
+# In order. Each has its rules, its module in steps/, and its section of the report.
+STAGES = ("prepare", "mappings", "surrogate", "landscape")
+MAIN = "main"  # stands for `sites`, which may only be known once the molecule is read
+SHARD_SIZE = 500  # random mappings per job
+
+
+@dataclass(frozen=True)
+class EnergySettings:
+    files: list[list[str]]
+    unit: str | None
+    columns: list[str | int]
+    join: str
+    forcefield: list[str]
+    parameters: list[str]
+    solvent: str
+
+
+@dataclass(frozen=True)
+class AnnealingSettings:
+    runs: int
+    steps: int
+
+
+@dataclass(frozen=True)
+class LabelSettings:
+    mappings: str
+    values: str
+    runs: str | None
+    optimised: list[int] | None
+
+
+@dataclass(frozen=True)
+class SurrogateSettings:
+    networks: list[str]
+    epochs: int
+    paper_epochs: int
+    members: int
+    threads: int
+
+
+@dataclass(frozen=True)
+class ExploreSettings:
+    runs: int  # of guided search
+    evaluations: int
+    final_ln_f: float
+    sweeps: int
+    bins: int
+
+
+@dataclass(frozen=True)
+class LandscapeSettings:
+    lag: str | int | None
+    dimensions: int
+    features: str
+    objective: str
+    holdout_runs: list[int] | None
+    states: int | None
+    steps: int
+    threads: int
+
+
+@dataclass(frozen=True)
+class System:
+    """One system's keys, with its name and the top-level keys that bear on its results."""
+
+    name: str
+    preset: str
+    seed: int
+    device: str
+    topology: str
+    trajectories: list[list[str]]
+    temperature: float
+    start: str | int | None
+    stop: str | int | None
+    stride: int
+    timestep: str | None
+    energies: EnergySettings
+    probabilities: list[list[str]]
+    selection: str | None
+    forced: str | None
+    sites: int | None
+    scan: list[int]
+    frames: int
+    clusters: list[int] | None
+    cut_distance: float | None
+    holdout: float
+    compare: dict[str, str]
+    random_mappings: int
+    labels: LabelSettings | None
+    mappings: bool
+    annealing: AnnealingSettings | None
+    surrogate: SurrogateSettings | None
+    explore: ExploreSettings | None
+    landscape: LandscapeSettings | None
+
+
+@dataclass(frozen=True)
+class Cluster:
+    account: str | None
+    partition: str | None
+    gpu_partition: str
+    most_hours: float
+    gpus: bool
+
+
+@dataclass(frozen=True)
+class Config:
+    device: str
+    cluster: Cluster
+    systems: dict[str, System]
+
+
+def stages(system: System) -> list[str]:
+    return [stage for stage in STAGES if stage == "prepare" or getattr(system, stage)]
+
+
+def sizes(system: System) -> list[str]:
+    """The sizes of mapping that are searched, as they stand in file names."""
+    return [MAIN, *(str(size) for size in system.scan if size != system.sites)]
+
+
+def shards(system: System) -> list[str]:
+    return [str(shard) for shard in range(-(-system.random_mappings // SHARD_SIZE))]
+
+
+def searches(system: System) -> dict[str, list[str]]:
+    """The search methods that run, each with the numbers of its jobs."""
+    methods = {}
+    if system.annealing:
+        methods["annealing"] = [str(run + 1) for run in range(system.annealing.runs)]
+    if system.mappings and system.explore and system.explore.runs:
+        methods["guided"] = ["1"]
+    return methods
+
+
+def models(system: System) -> list[str]:
+    return ["ridge", "mlp", *system.surrogate.networks] if system.surrogate else []

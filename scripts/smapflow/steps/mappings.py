@@ -1,0 +1,120 @@
+"""What the mappings say: the verdict, the comparisons, and the tables."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from smapflow.evidence.sample import Sample
+from smapflow.evidence.scores import Optimised
+from smapflow.files.mapping_files import index_group, index_list
+from smapflow.frames import Frames
+from smapflow.pipeline.job import Job
+from smapflow.settings import MAIN, searches, sizes
+from smapflow.steps import search
+from smapflow.steps.scoring import atoms_of, random_of, scorer_of, space_of
+from smapflow.steps.search import found_by
+from smapflow.summaries.mappings import MappingSummary, NamedMappings, Verdict
+from smapflow.trajectory.frame_values import Energies
+
+if TYPE_CHECKING:
+    from smapflow.pipeline.workspace import Workspace
+
+
+def run(workspace: "Workspace") -> None:
+    for size in sizes(workspace.settings):
+        search.run(workspace, size)
+        workspace.run(validate, size=size)
+    for step in select_compared, compare, summarise_mappings:
+        workspace.run(step)
+    if searches(workspace.settings):
+        workspace.run(summarise_search)
+        workspace.run(export_best)
+
+
+def validate(job: Job, size: str) -> None:
+    """Test the mappings found on the held-out frames."""
+    from smapflow.evidence.verdict import judge
+
+    scorer, random = scorer_of(job), random_of(job, size)
+    found = [(name, each) for name in searches(job.settings) for each in found_by(job, name, size)]
+    mappings = np.concatenate([random.mappings[:0], *(each.mappings for _, each in found)])
+    methods = np.array([name for name, each in found for _ in each.mappings], str)
+    optimised = Optimised(**vars(scorer.score(mappings)), methods=methods)
+    job.save(f"work/{size}/optimised.npz", optimised)
+    job.write_summary(f"work/{size}/summary.json", judge(scorer, optimised, random))
+
+
+def select_compared(job: Job) -> None:
+    """Find the atoms of the mappings to compare."""
+    from smapflow.trajectory.selection import mappings_to_compare
+
+    job.uses(job.settings.compare.values())
+    mappings = mappings_to_compare(atoms_of(job), space_of(job), job.settings.compare)
+    named = NamedMappings({name: atoms.tolist() for name, atoms in mappings.items()})
+    job.write_summary("work/compared.json", named)
+
+
+def compare(job: Job) -> None:
+    """Score the simple mappings, and the user's own."""
+    from smapflow.evidence.baselines import comparison_table
+
+    mappings = job.summary("work/compared.json", NamedMappings).mappings
+    table = comparison_table(
+        scorer_of(job), mappings, space_of(job), random_of(job), job.settings.seed
+    )
+    job.write_table("mappings/compared.tsv", table)
+
+
+def summarise_mappings(job: Job) -> None:
+    """Write the summary of the mappings."""
+    from smapflow.evidence import conservation, tables
+
+    space, random, optimised = space_of(job), random_of(job), optimised_of(job)
+    verdicts = [job.summary(f"work/{size}/summary.json", Verdict) for size in sizes(job.settings)]
+    frames = tables.frames_used(
+        job.load("work/sample.npz", Sample), job.load("work/energies.npz", Energies), len(optimised)
+    )
+    summary = MappingSummary(
+        **vars(verdicts[0]),
+        **vars(frames),
+        best_method=optimised.methods[optimised.best] if len(optimised) else None,
+        agreement=conservation.agreement(space, optimised.mappings),
+        agreement_by_chance=space.free_sites / len(space.optional),
+    )
+    job.write_table("mappings/random.tsv", random.columns(random))
+    job.write_table("mappings/scan.tsv", tables.scan_table(verdicts))
+    job.write_summary("mappings/summary.json", summary)
+
+
+def summarise_search(job: Job) -> None:
+    """Write the tables of the mappings found."""
+    from smapflow.evidence import conservation, tables
+
+    atoms, space, optimised = atoms_of(job), space_of(job), optimised_of(job)
+    per_atom = conservation.atom_conservation(atoms, space, optimised.mappings)
+    per_residue = conservation.residue_conservation(atoms, space, optimised.mappings)
+    job.write_table("mappings/conservation_atoms.tsv", per_atom)
+    job.write_table("mappings/conservation_residues.tsv", per_residue)
+    job.write_text("mappings/conservation.pdb", atoms.pdb(b_factors=per_atom["probability"]))
+    job.write_table("mappings/optimised.tsv", tables.found_table(optimised, random_of(job), atoms))
+    job.write_table("mappings/distances.tsv", tables.distance_table(optimised, atoms))
+    job.write_table("mappings/annealing.tsv", tables.trace_table(found_by(job, "annealing")))
+
+
+def export_best(job: Job) -> None:
+    """Write the best mapping for other programs."""
+    from smapflow.trajectory.writing import write_trajectory
+
+    atoms, optimised = atoms_of(job), optimised_of(job)
+    best, times = optimised.mappings[optimised.best], job.load("prepared/frames.npz", Frames).times
+    job.write_text("mappings/best.txt", index_list(best))
+    job.write_text("mappings/best.ndx", index_group(best, atoms))
+    job.write_text("mappings/best.pdb", atoms.subset(best).pdb())
+    coordinates = job.array("prepared/coordinates.npy")
+    write_trajectory(
+        job.target("mappings/best.xtc"), coordinates, best, np.arange(len(times)), times
+    )
+
+
+def optimised_of(job: Job) -> Optimised:
+    return job.load(f"work/{MAIN}/optimised.npz", Optimised)
