@@ -85,7 +85,7 @@ def test_blocks_grow_with_the_correlation_and_keep_their_distance():
 
 def test_whole_runs_are_held_out_and_long_ones_thinned(chignolin):
     _, frames, coordinates = chignolin
-    sample = choose_sample(coordinates, frames.runs, system_settings(frames=300))
+    sample = choose_sample(coordinates, frames.runs, system_settings(frames=300, subsets=1))
     assert set(frames.runs[sample.held_out]) == {3}
     assert list(sample.searched) == list(range(0, 1500, 5))
     assert "thinned evenly from 1,500" in sample.description

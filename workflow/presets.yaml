@@ -1,22 +1,25 @@
 # Defaults that depend on the preset. A system's own settings override them.
 quick:
   frames: 1200
+  subsets: 3
   random_mappings: 1000
   annealing: {runs: 8, steps: 1000}
-  surrogate: {networks: [embedding, paper], epochs: 60, members: 4, paper_epochs: 10}
+  surrogate: {networks: [embedding, paper], labels: 1000, epochs: 60, members: 4, paper_epochs: 10}
   explore: {evaluations: 2400, final_ln_f: 1.0e-3, sweeps: 10000}
   landscape: {steps: 150}
 standard:
   frames: 2000
+  subsets: 20
   random_mappings: 4000
   annealing: {runs: 48, steps: 5000}
-  surrogate: {networks: [embedding], epochs: 150, members: 8, paper_epochs: 20}
+  surrogate: {networks: [embedding], labels: 4000, epochs: 150, members: 8, paper_epochs: 20}
   explore: {evaluations: 9600, final_ln_f: 1.0e-5, sweeps: 50000}
   landscape: {steps: 2000}
 paper:
   frames: 10000
+  subsets: 1
   random_mappings: 500
   annealing: {runs: 48, steps: 20000}
-  surrogate: {networks: [embedding, paper], epochs: 300, members: 16, paper_epochs: 10000}
+  surrogate: {networks: [embedding, paper], labels: 500, epochs: 300, members: 16, paper_epochs: 10000}
   explore: {evaluations: 9600, final_ln_f: 1.0e-6, sweeps: 1000000}
   landscape: {steps: 10000}

@@ -39,6 +39,7 @@ class LabelSettings:
 @dataclass(frozen=True)
 class SurrogateSettings:
     networks: list[str]
+    labels: int
     epochs: int
     paper_epochs: int
     members: int
@@ -88,6 +89,7 @@ class System:
     sites: int | None
     scan: list[int]
     frames: int
+    subsets: int
     clusters: list[int] | None
     cut_distance: float | None
     holdout: float

@@ -101,6 +101,7 @@ $defs:
       sites: {$ref: "#/$defs/count"}
       scan: {$ref: "#/$defs/counts", default: []}
       frames: {$ref: "#/$defs/count"}
+      subsets: {$ref: "#/$defs/count"}
       clusters: {$ref: "#/$defs/counts", minItems: 1}
       cut_distance: {description: a positive RMSD in Å, type: number, exclusiveMinimum: 0}
       holdout: {description: a share from 0 to 0.9, type: number, minimum: 0, maximum: 0.9, default: 0.33}
@@ -144,6 +145,7 @@ $defs:
             type: array
             uniqueItems: true
             items: {enum: [embedding, paper]}
+          labels: {$ref: "#/$defs/count"}
           epochs: {$ref: "#/$defs/count"}
           paper_epochs: {$ref: "#/$defs/count"}
           members: {$ref: "#/$defs/count"}
@@ -168,6 +170,6 @@ $defs:
           features: {enum: [backbone, heavy, torsions], default: backbone}
           objective: {enum: [vamp, cosine], default: vamp}
           holdout_runs: {$ref: "#/$defs/counts", minItems: 1}
-          states: {description: a whole number from 2 to 50, type: integer, minimum: 2, maximum: 50}
+          states: {description: a whole number from 1 to 50, type: integer, minimum: 1, maximum: 50}
           steps: {$ref: "#/$defs/count"}
           threads: {$ref: "#/$defs/count", default: 1}

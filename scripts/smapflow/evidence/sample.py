@@ -20,6 +20,7 @@ class Sample:
     held_out: NDArray[np.int64]
     clusters: list[int]  # empty with a cut at a distance
     cut_distance: float  # Å; 0 with `clusters`
+    most_clustered: int  # searched frames in one clustering
     prepared_frames: int
     independent_frames: float  # among all prepared ones, by the structure's correlation time
     searchable_frames: int  # of which the searched are an even choice
@@ -27,7 +28,8 @@ class Sample:
     notes: list[str]
 
     def __post_init__(self) -> None:
-        fewest = min(len(self.searched), len(self.held_out) or len(self.searched))
+        parts = (part for part in (self.searched, self.held_out) if len(part))
+        fewest = min((len(self.subsets(part)[-1]) for part in parts), default=0)
         if fewest <= max(self.clusters, default=2):
             raise InputError(
                 f"Of {self.prepared_frames} frames, {len(self.searched)} would be searched and"
@@ -44,10 +46,18 @@ class Sample:
         is_thinned = len(self.searched) < self.searchable_frames
         thinned = f", thinned evenly from {self.searchable_frames:,}" if is_thinned else ""
         held = f"{len(self.held_out):,} held out ({self.split})"
+        count = len(self.subsets(self.searched))
+        subsets = f", in {count} subsets" if count > 1 else ""
         return (
-            f"{len(self.searched):,} frames searched{thinned};"
+            f"{len(self.searched):,} frames searched{thinned}{subsets};"
             f" {held if len(self.held_out) else 'none held out'}"
         )
+
+    def subsets(self, frames: NDArray[np.int64]) -> list[NDArray[np.int64]]:
+        """As few as fit a clustering. They interleave, so each spans the whole simulation."""
+        fits = len(self.searched) <= self.most_clustered
+        count = 1 if fits else -(-len(frames) // self.most_clustered)
+        return [frames[first::count] for first in range(count)]
 
     def within(self, frames: NDArray[np.int64]) -> "Sample":
         """Without the frames that are not among these."""
@@ -61,8 +71,13 @@ class Sample:
 
     def columns(self, frames: Frames, energies: Energies) -> dict[str, NDArray[Any]]:
         used = self.used
+        subset = np.zeros(len(used), np.int64)
+        for part in self.searched, self.held_out:
+            for number, members in enumerate(self.subsets(part), 1):
+                subset[np.searchsorted(used, members)] = number
         return {
             **{name: column[used] for name, column in frames.columns().items()},
             "use": np.where(np.isin(used, self.searched), "searched", "held out"),
             "probability" if energies.are_probabilities else "energy_kj_per_mol": energies.values,
+            "subset": subset,
         }

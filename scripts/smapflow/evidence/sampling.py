@@ -22,21 +22,19 @@ def choose_sample(
     split = split_frames(runs, settings.holdout, correlation_frames)
     if settings.holdout:
         split = _without_repeats(split, originals(coordinates), runs, notes)
-    searched, held_out = _thinned(split, settings.frames)
-    clusters = [] if settings.cut_distance else settings.clusters
-    counts = default_clusters(len(searched)) if clusters is None else clusters
+    searched, held_out, counts = _thinned(split, settings)
     fewest = min(len(searched), len(held_out))
     if settings.holdout and not settings.clusters and fewest <= max(counts, default=2):
         notes.append(f"{len(runs)} frames are too few to hold any out, so all were searched.")
         split = split_frames(runs, 0, correlation_frames)
-        searched, held_out = _thinned(split, settings.frames)
-        counts = default_clusters(len(searched)) if clusters is None else clusters
-    check_memory(max(len(searched), len(held_out)))
+        searched, held_out, counts = _thinned(split, settings)
+    check_memory(min(max(len(searched), len(held_out)), settings.frames))
     return Sample(
         searched=searched,
         held_out=held_out,
         clusters=counts,
         cut_distance=settings.cut_distance or 0.0,
+        most_clustered=settings.frames,
         prepared_frames=len(runs),
         independent_frames=len(runs) / correlation_frames,
         searchable_frames=len(split.fitted),
@@ -55,7 +53,13 @@ def _without_repeats(
     return dataclasses.replace(split, held_out=split.held_out[~repeats])
 
 
-def _thinned(split: Split, most: int) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    searched = evenly_spaced(split.fitted, most)
+def _thinned(
+    split: Split, settings: System
+) -> tuple[NDArray[np.int64], NDArray[np.int64], list[int]]:
+    """The frames to search and to hold out, and the numbers of clusters for one subset of them."""
+    searched = evenly_spaced(split.fitted, settings.frames * settings.subsets)
     share = len(searched) / max(len(split.fitted), 1)
-    return searched, evenly_spaced(split.held_out, round(share * len(split.held_out)))
+    held_out = evenly_spaced(split.held_out, round(share * len(split.held_out)))
+    clustered = len(searched) // max(-(-len(searched) // settings.frames), 1)
+    counts = settings.clusters or default_clusters(clustered)
+    return searched, held_out, [] if settings.cut_distance else counts

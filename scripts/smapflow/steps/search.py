@@ -27,7 +27,7 @@ def anneal(job: Job, size: str, run: str) -> None:
         budget = Budget(
             range(number, number + 1), settings.annealing.steps, settings.seed, checkpoint
         )
-        found = annealing(scorer_of(job).searched, space_of(job, size), budget)
+        found = annealing(scorer_of(job).searched.subset(number - 1), space_of(job, size), budget)
         job.save(f"work/{size}/annealing-{run}.npz", found)
 
 
