@@ -175,3 +175,18 @@ def test_coarse_coordinates_give_no_energy(tmp_path, step):
     coarse = write_frames(tmp_path / "coarse.trr", np.round(frames / step) * step + 0.123)
     with pytest.raises(InputError, match=f"run 2 .* rounded to {step} Å"):
         energies_of(simulated(tmp_path, PDB, fine, coarse))
+
+
+def test_the_advised_start_serves_the_run_that_drifts_longest(example, tmp_path):
+    simulation, values = example
+    ramp = np.linspace(1, 0, 500)
+    drifting = values + np.concatenate(
+        [0 * ramp, 2000 * np.maximum(ramp - 0.3, 0), 2000 * ramp, 0 * ramp]
+    )
+    with pytest.raises(InputError, match="most of run 3") as refusal:
+        given_energies(drifting, simulation, ALL)
+    start = re.search(r"`start: (.*)`", str(refusal.value))[1]
+    ends = simulated(tmp_path, PDB, *sorted(EXAMPLE.glob("*.xtc")), start=start)
+    rest = drifting[500 * ends.frames.runs + ends.frames.numbers_joined]
+    assert len(given_energies(rest, ends, np.arange(len(rest))).frames) == len(rest)
+    assert rest.std() < 1.5 * values.std()

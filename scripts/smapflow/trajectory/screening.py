@@ -22,6 +22,7 @@ LEAST_FOR_CLASHES, LEAST_FOR_THE_REST = 8, 25  # frames, to know the spread by
 # In standard deviations of the bulk.
 CLASH, SPIKE, MINIMISED = 40, 8, 4
 LEAST_DRIFT, PLAIN_DRIFT, FALSE_START = 4, 8, 12
+SETTLED, TOLERABLE = 0.5, 1.5  # what may remain of a drift
 MOST_CLASHES, MOST_SPIKES = 0.2, 0.025  # shares of the frames
 DRIFT_CERTAINTY = 12  # standard errors, which are optimistic for a trend picked from many
 # kJ/mol. Proteins have about -20 per heavy atom, and the smallest box of water -25,000.
@@ -146,20 +147,22 @@ def _minimised(values: Floats, is_first: Mask) -> Mask:
 
 def _unsettled(values: Floats, wanted: NDArray[np.int64], frames: Frames, source: str) -> Mask:
     unsettled, runs = np.zeros(len(values), bool), frames.runs[wanted]
+    late_starts = []
     for run in np.unique(runs):
         own = np.flatnonzero(runs == run)
         drift = _drift(values[own])
-        settled = int((drift > 0.5).sum())
-        if settled > len(own) / 2:
-            frame = wanted[own[(drift > 1.5).sum()]]
-            time = frames.times[frame]
-            start = f"{time:.10g} ps" if np.isfinite(time) else frames.numbers_joined[frame]
-            raise InputError(
-                f"The energies {source} drift through most of run {run + 1}, by {drift[0]:.0f}"
-                " times their fluctuation. The run is not equilibrated, and S_map would measure the"
-                f" drift. Simulate for longer, or keep only the end with `start: {start}`."
-            )
-        unsettled[own[:settled]] = True
+        unsettled[own] = drift > SETTLED
+        if unsettled[own].mean() > 0.5:
+            late_starts.append(wanted[own[(drift > TOLERABLE).sum()]])
+    if late_starts:
+        frame = max(late_starts, key=frames.numbers_joined.__getitem__)  # `start` cuts every run
+        time = frames.times[frame]
+        start = f"{time:.10g} ps" if np.isfinite(time) else frames.numbers_joined[frame]
+        raise InputError(
+            f"The energies {source} drift through most of run {frames.runs[frame] + 1}, by far more"
+            " than they fluctuate. The run is not equilibrated, and S_map would measure the drift."
+            f" Simulate for longer, or keep only the end with `start: {start}`."
+        )
     return unsettled
 
 
