@@ -20,7 +20,7 @@ def comparison_table(
     allowed = np.union1d(space.candidates, space.forced)
     for atoms in mappings.values():
         if len(atoms) not in baselines:
-            pool = allowed if len(atoms) < len(allowed) else np.arange(scorer.searched.atoms)
+            pool = allowed if len(atoms) < len(allowed) else np.arange(scorer.coordinates.shape[1])
             drawn = MappingSpace(len(atoms), pool).random(
                 seed, range(min(len(random), MOST_RANDOM_MAPPINGS))
             )
