@@ -172,6 +172,7 @@ def test_too_many_frames_are_refused_with_a_count_that_fits():
     [
         ({"energies": np.zeros(29)}, "one per frame"),
         ({"energies": [np.nan] * 30}, "not finite"),
+        ({"energies": np.where(np.eye(30, 2, -7), np.inf, 0)}, "not finite at frame 7"),
         ({"coordinates": np.full((30, 5, 3), np.nan)}, "Frame 0"),
         ({"coordinates": np.zeros((30, 15))}, "shape"),
         ({"clusters": [31]}, "from 1 to the 30 frames"),
@@ -222,3 +223,14 @@ def test_the_kullback_leibler_form_and_the_distance_cut(cuts):
     assert MappingEntropy(coordinates, weights, 300, **cuts)(range(9)) == pytest.approx(
         oracle.smap_of_tree(tree, weights, 300, [labels.max()])
     )
+
+
+def test_a_given_loss_gets_the_components_of_the_energy():
+    rng = np.random.default_rng(6)
+    coordinates, components = folded_chain(40, 6, rng), rng.normal(size=(3, 40)).T
+    plain = MappingEntropy(coordinates, components[:, 1], 300)
+    second = MappingEntropy(
+        coordinates, components, loss=lambda labels, values: plain.loss(labels, values[:, 1].copy())
+    )
+    assert second.values.flags.c_contiguous
+    assert second(range(6)) == plain(range(6))

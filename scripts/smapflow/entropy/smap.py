@@ -25,12 +25,14 @@ class MappingEntropy:
 
     Args:
         coordinates: (frames, atoms, 3) in Å, with the protein whole. Used in place, not copied.
-        energies: the protein's potential energy in each frame, in kJ/mol.
+        energies: the protein's potential energy in each frame, in kJ/mol: (frames,), or
+            (frames, components).
         temperature: in K. Needed with `energies`.
         clusters: the numbers of clusters to average over. Default: five, by the number of frames.
         threads: the cores to use. The result does not depend on it.
         cut_distance: cut the tree at this RMSD in Å, in place of `clusters`.
         probabilities: each frame's weight, in place of `energies`, for the Kullback-Leibler form.
+        loss: what to measure of `energies`, in place of their variance. Needs no `temperature`.
     """
 
     def __init__(
@@ -43,10 +45,14 @@ class MappingEntropy:
         *,
         cut_distance: float | None = None,
         probabilities: ArrayLike | None = None,
+        loss: Loss | None = None,
     ) -> None:
         self.coordinates = _checked_coordinates(coordinates)
         self.frames, self.atoms = self.coordinates.shape[:2]
-        self.loss, self.values = _checked_loss(energies, temperature, probabilities, self.frames)
+        self.values = _checked_values(energies, probabilities, self.frames)
+        self.loss = loss or (
+            _energy_variance(temperature) if probabilities is None else KullbackLeibler()
+        )
         self.clusters = _checked_cuts(clusters, cut_distance, self.frames)
         self.cut_distance = cut_distance
         if threads < 1:
@@ -105,33 +111,31 @@ def _checked_coordinates(coordinates: ArrayLike) -> NDArray[np.floating]:
     return view
 
 
-def _checked_loss(
-    energies: ArrayLike | None,
-    temperature: float | None,
-    probabilities: ArrayLike | None,
-    frames: int,
-) -> tuple[Loss, NDArray[np.float64]]:
+def _checked_values(
+    energies: ArrayLike | None, probabilities: ArrayLike | None, frames: int
+) -> NDArray[np.float64]:
     if (energies is None) == (probabilities is None):
         raise InputError("Give either `energies` or `probabilities`.")
-    name = "energies" if probabilities is None else "probabilities"
-    values = np.array(energies if probabilities is None else probabilities, np.float64)
-    if values.shape != (frames,):
+    name, most_axes = ("energies", 2) if probabilities is None else ("probabilities", 1)
+    values = np.array(energies if probabilities is None else probabilities, np.float64, order="C")
+    if values.shape[:1] != (frames,) or values.ndim > most_axes or not values.size:
         raise InputError(
             f"The {name} have shape {values.shape}, for {frames} frames. Give one per frame."
         )
-    if not np.isfinite(values).all():
+    finite = np.isfinite(values).reshape(frames, -1).all(axis=1)
+    if not finite.all():
+        raise InputError(f"The {name} are not finite at frame {finite.argmin()}. Leave it out.")
+    if probabilities is not None and (values.min() < 0 or values.sum() == 0):
         raise InputError(
-            f"The {name} are not finite at frame {np.isfinite(values).argmin()}. Leave it out."
+            "The probabilities are negative or all zero. Give weights, not their logarithms."
         )
-    if probabilities is not None:
-        if values.min() < 0 or values.sum() == 0:
-            raise InputError(
-                "The probabilities are negative or all zero. Give weights, not their logarithms."
-            )
-        return KullbackLeibler(), values
+    return values
+
+
+def _energy_variance(temperature: float | None) -> EnergyVariance:
     if temperature is None or not 0 < temperature < np.inf:
         raise InputError(f"The temperature is {temperature}. Give the simulation's, in K.")
-    return EnergyVariance(float(temperature)), values
+    return EnergyVariance(float(temperature))
 
 
 def _checked_cuts(
