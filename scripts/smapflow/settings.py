@@ -77,6 +77,7 @@ class System:
     device: str
     topology: str
     trajectories: list[list[str]]
+    solute: str | None
     temperature: float
     start: str | int | None
     stop: str | int | None

@@ -73,6 +73,7 @@ $defs:
       topology: {$ref: "#/$defs/path"}
       trajectories: {$ref: "#/$defs/runs"}
       temperature: {description: "a temperature, such as 300 K", unit: K, type: number, exclusiveMinimum: 0}
+      solute: {description: an MDAnalysis selection, type: string, minLength: 1}
       start: {$ref: "#/$defs/time"}
       stop: {$ref: "#/$defs/time"}
       stride: {$ref: "#/$defs/count", default: 1}

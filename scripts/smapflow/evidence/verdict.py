@@ -22,11 +22,8 @@ JACKKNIFE_BLOCKS = 10
 
 
 def judge(scorer: Scorer, found: Scored, random: Scored) -> Verdict:
-    test = (
-        validate(scorer.held_out and scorer.held_out.subset(0), found.mappings, random.mappings)
-        if len(found)
-        else Test()
-    )
+    held_out = scorer.held_out.subset(0) if scorer.held_out else None
+    test = validate(held_out, found.mappings, random.mappings) if len(found) else Test()
     return Verdict(**vars(overview(found, random)), **vars(test))
 
 
