@@ -1,6 +1,6 @@
 """The networks beside their usual implementations, on one core.
 
-Usage: python benchmarks/networks.py [surrogate] [encoder] [inference] [large]
+Usage: python benchmarks/networks.py [surrogate] [inference] [large]
 """
 
 import multiprocessing
@@ -12,7 +12,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from common import best_seconds, prepared, reference_data, trajectory_of
+from common import best_seconds, reference_data, trajectory_of
 from per_edge import graph_copies, per_edge_forward
 from smapflow.mappings import MappingSpace
 from smapflow.surrogate.graph import protein_graph
@@ -97,39 +97,6 @@ def large():
         print(f"{len(protein):,} atoms, {name}: {seconds:.2f} s a step, peak {peak:.1f} GB")
 
 
-def encoder():
-    from torch_geometric.data import Data
-    from torch_geometric.loader import DataLoader
-
-    from smapflow.landscape.backbone import backbone_atoms
-    from smapflow.landscape.encoder import Encoder
-    from smapflow.landscape.vector_network import Graphs, residue_graphs
-
-    folder = reference_data() / "pentapeptide"
-    protein, _, coordinates = prepared(folder / "wlall.pdb", [folder / "run1.xtc"])
-    model, frames = Encoder(backbone_atoms(protein), len(protein), 8), np.arange(2000)
-
-    def graph_of(frame):
-        nodes, edges, vectors, weights = residue_graphs(
-            torch.tensor(coordinates[frame][model.backbone])[None]
-        )
-        return Data(nodes.transpose(0, 1), edges, vectors.transpose(0, 1), weights=weights)
-
-    def one_graph_per_frame():
-        (batch,) = DataLoader([graph_of(frame) for frame in frames], batch_size=len(frames))
-        nodes, vectors = (each.transpose(0, 1).contiguous() for each in (batch.x, batch.edge_attr))
-        return (
-            model.network(Graphs(nodes, batch.edge_index, vectors, batch.weights)).square().mean()
-        )
-
-    ours = step_seconds(model, lambda: model(coordinates, frames).square().mean(), 10)
-    usual = step_seconds(model, one_graph_per_frame, 3)
-    print(
-        f"encoder step: {ours * 1e3:.0f} ms, a graph per frame {usual * 1e3:.0f} ms,"
-        f" {usual / ours:.1f}×"
-    )
-
-
 def on_one_core(part):
     torch.set_num_threads(1)
     with warnings.catch_warnings(action="ignore"):
@@ -138,7 +105,7 @@ def on_one_core(part):
 
 
 if __name__ == "__main__":
-    for part in surrogate, inference, encoder, large:
+    for part in surrogate, inference, large:
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             # A fresh process each, since memory that one part has freed would speed up the next.
             with multiprocessing.get_context("spawn").Pool(1) as pool:
