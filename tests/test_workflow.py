@@ -75,6 +75,8 @@ def test_z_scores_come_from_the_random_mappings(results):
         "calpha",
         "backbone",
         "side-chains",
+        "mobile",
+        "charged",
     ]
 
 

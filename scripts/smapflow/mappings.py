@@ -16,6 +16,7 @@ class Stream(enum.IntEnum):
     ANNEALING = 1
     GUIDED_SEARCH = 2
     WANG_LANDAU = 3
+    EFFECTS = 4
 
 
 def checked_mappings(mappings: ArrayLike, atoms: int) -> NDArray[np.int64]:

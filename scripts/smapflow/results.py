@@ -1,7 +1,6 @@
 """One system's results, for a notebook and for the report."""
 
 import dataclasses
-import pprint
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -66,9 +65,22 @@ class Stage(Generic[Summary]):
         return [*super().__dir__(), *self.tables]
 
     def __repr__(self) -> str:
-        return (
-            f"{pprint.pformat(self.summary, 100, compact=True)}\nTables: {', '.join(self.tables)}"
+        fields = {name: _briefly(value) for name, value in vars(self.summary).items()}
+        width = max(map(len, fields))
+        lines = [f"{name:<{width}}  {text}" for name, text in fields.items() if text]
+        return "\n".join([*lines, f"Tables: {', '.join(self.tables)}"])
+
+
+def _briefly(value: Any) -> str:
+    """A field on one line. Of records inside it, only the names."""
+    if isinstance(value, dict):
+        shown = (
+            n if dataclasses.is_dataclass(v) else f"{n}: {_briefly(v)}" for n, v in value.items()
         )
+        return ", ".join(shown)
+    if isinstance(value, list):
+        return ", ".join(map(_briefly, value))
+    return "" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
 
 
 class PreparedResults(Stage[PreparedSummary]):

@@ -137,6 +137,22 @@ class Study:
         """The mapping entropy of these atoms on the searched frames, in kJ/mol/K."""
         return self._scored().searched(self.select(atoms) if isinstance(atoms, str) else atoms)
 
+    def effects(self, of: str = "atoms") -> pd.DataFrame:
+        """How much more of the variance is explained by keeping each of the "atoms" or "residues".
+
+        With 95% intervals, and a test that is corrected for the number of atoms.
+        """
+        from smapflow.steps.mappings import effects
+
+        if of not in ("atoms", "residues"):
+            raise InputError(f'There are no effects of {of!r}. Give "atoms" or "residues".')
+        self._scored()
+        workspace = self._workspace(self._settings)
+        workspace.run(scoring.define_space, size=MAIN)
+        workspace.run(effects)
+        self._stages_run.add("mappings")
+        return self.results.table(f"mappings/effects_{of}")
+
     def search(self, method: str = "annealing", **options: Any) -> SearchResult:
         """Look for mappings of low S_map, on the searched frames alone.
 

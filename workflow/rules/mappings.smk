@@ -16,9 +16,24 @@ rule validate:
         STEP
 
 
+rule effects:
+    input:
+        SCORER,
+        of_main(rules.define_space.output),
+    output:
+        files("mappings", "effects_atoms.tsv effects_residues.tsv effects.pdb"),
+        files("work", "effects.npz effects.json"),
+    priority: 1
+    conda:
+        ENTROPY
+    script:
+        STEP
+
+
 rule select_compared:
     input:
         rules.make_whole.output,
+        rules.choose_frames.output,
         of_main(rules.define_space.output),
     output:
         files("work", "compared.json"),
@@ -38,6 +53,7 @@ rule compare:
         rules.select_compared.output,
     output:
         files("mappings", "compared.tsv"),
+        files("work", "compared_scores.json"),
     conda:
         ENTROPY
     script:
@@ -49,9 +65,11 @@ rule summarise_mappings:
         SCORER,
         of_main(rules.define_space.output),
         RANDOM,
+        rules.effects.output,
+        rules.compare.output,
         of_system(lambda system: each(rules.validate.output, size=settings.sizes(system))),
     output:
-        files("mappings", "summary.json random.tsv scan.tsv"),
+        files("mappings", "summary.json random.tsv scan.tsv energy_terms.tsv"),
     localrule: True
     conda:
         ENTROPY
@@ -89,7 +107,7 @@ rule export_best:
 
 
 PRODUCTS["mappings"] = lambda system: [
-    *when(True, rules.summarise_mappings, rules.compare),
+    *when(True, rules.effects, rules.compare, rules.summarise_mappings),
     *when(settings.searches(system), rules.summarise_search, rules.export_best),
 ]
 

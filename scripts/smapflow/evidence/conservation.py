@@ -1,4 +1,4 @@
-"""How often the annealing runs keep each atom and residue, and how often chance would.
+"""How often the search runs keep each atom and residue, and how often chance would.
 
 The intervals cover the randomness of the search. They cannot cover that of the trajectory, which
 all runs share: the held-out test speaks to that.
@@ -8,8 +8,11 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import bdtrc
 
 from smapflow.atoms import Atoms
+from smapflow.evidence.effects import FALSE_ALARMS
+from smapflow.evidence.findings import residue_names
 from smapflow.mappings import MappingSpace, masks_of
 
 NORMAL_95 = 1.959964
@@ -33,8 +36,17 @@ def chance_levels(space: MappingSpace, atoms: int) -> NDArray[np.float64]:
 def _columns(
     shares: NDArray[np.float64], runs: int, chance: NDArray[np.float64]
 ) -> dict[str, NDArray[Any]]:
+    """`above_chance` is corrected for the number of rows, by Bonferroni's rule."""
     low, high = wilson_interval(shares, runs)
-    return {"probability": shares, "low": low, "high": high, "chance": chance}
+    tail = bdtrc(np.floor(shares * runs + 1e-9) - 1, runs, chance)
+    above = tail * len(shares) <= FALSE_ALARMS
+    return {
+        "probability": shares,
+        "low": low,
+        "high": high,
+        "chance": chance,
+        "above_chance": above,
+    }
 
 
 def atom_conservation(
@@ -48,7 +60,7 @@ def residue_conservation(
     protein: Atoms, space: MappingSpace, mappings: NDArray[np.int64]
 ) -> dict[str, NDArray[Any]]:
     """The mean over a residue's atoms. Those may be kept together, so a run counts as one trial."""
-    _, firsts, sizes = np.unique(protein.residues, return_index=True, return_counts=True)
+    sizes = np.bincount(protein.residues)
     shares, chance = (
         np.bincount(protein.residues, per_atom) / sizes
         for per_atom in (
@@ -56,8 +68,7 @@ def residue_conservation(
             chance_levels(space, len(protein)),
         )
     )
-    names = {name: protein.columns()[name][firsts] for name in ("chain", "residue", "residue_name")}
-    return names | _columns(shares, len(mappings), chance)
+    return residue_names(protein) | _columns(shares, len(mappings), chance)
 
 
 def agreement(space: MappingSpace, mappings: NDArray[np.int64]) -> float | None:

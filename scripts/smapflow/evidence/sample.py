@@ -11,6 +11,8 @@ from smapflow.errors import InputError
 from smapflow.frames import Frames
 from smapflow.trajectory.frame_values import Energies
 
+INDEPENDENT_BELOW = 1.5  # frames for the structure to forget where it was
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -36,6 +38,11 @@ class Sample:
                 f" {len(self.held_out)} held out: too few for {max(self.clusters, default=2)}"
                 " clusters. Give more frames, fewer `clusters`, or `holdout: 0`."
             )
+
+    @property
+    def are_independent(self) -> bool:
+        """Whether the order of the frames means nothing, as with models from NMR."""
+        return self.prepared_frames < INDEPENDENT_BELOW * self.independent_frames
 
     @property
     def used(self) -> NDArray[np.int64]:
@@ -78,6 +85,6 @@ class Sample:
         return {
             **{name: column[used] for name, column in frames.columns().items()},
             "use": np.where(np.isin(used, self.searched), "searched", "held out"),
-            "probability" if energies.are_probabilities else "energy_kj_per_mol": energies.values,
+            **energies.columns(),
             "subset": subset,
         }

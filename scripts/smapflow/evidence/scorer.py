@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from smapflow.entropy.losses import Variance
 from smapflow.entropy.smap import MappingEntropy
 from smapflow.evidence.sample import Sample
 from smapflow.evidence.scores import Scored
+from smapflow.evidence.series import Series
 from smapflow.progress import Progress
 from smapflow.trajectory.frame_values import Energies
 
@@ -40,6 +41,14 @@ class Scorer:
         """Where these prepared frames stand among the energies."""
         return np.searchsorted(self.energies.frames, frames)
 
+    def series(self, frames: NDArray[np.int64], shifts: int, variant: str | None = None) -> Series:
+        """The energies of these frames, or one of their variants."""
+        energies = self.energies
+        values = (
+            energies.variants[energies.variant_names.index(variant)] if variant else energies.values
+        )
+        return Series(frames, values[self.rows(frames)], shifts, self.sample.are_independent)
+
     def on(self, frames: NDArray[np.int64]) -> MappingEntropy:
         """S_map from one clustering of these frames."""
         values = self.energies.values[self.rows(frames)]
@@ -52,6 +61,7 @@ class Scorer:
             self.threads,
             cut_distance=self.sample.cut_distance or None,
             probabilities=values if are_probabilities else None,
+            loss=Variance() if self.energies.is_observable else None,
         )
 
 
@@ -76,7 +86,7 @@ class SubsetMean:
         return self._open[number]
 
     def many(self, mappings: NDArray[np.int64]) -> NDArray[np.float64]:
-        total: Any = np.zeros(len(mappings))
+        total = np.zeros(len(mappings))
         progress = Progress("subsets of frames", len(self.subsets))
         for done, smap in enumerate(self if len(mappings) else (), 1):
             total += smap.many(mappings)

@@ -46,3 +46,11 @@ def split_frames(runs: NDArray[np.int64], share: float, correlation_frames: floa
     fitted = (phase < start - gap) & ((phase >= gap) | (block == 0))
     description = f"{blocks} time block{'s' * (blocks > 1)}, {gap} frames clear of the others"
     return Split(np.flatnonzero(fitted), np.flatnonzero(phase >= start), description)
+
+
+def halves(runs: NDArray[np.int64]) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Two independent halves: alternate runs if they allow it, or else alternate sixths."""
+    is_odd = runs % 2 == 1
+    if not 0.5 / SHARE_TOLERANCE < is_odd.mean() < 1 - 0.5 / SHARE_TOLERANCE:
+        is_odd = np.arange(len(runs)) * 6 // len(runs) % 2 == 1
+    return ~is_odd, is_odd

@@ -7,19 +7,21 @@ import numpy as np
 
 from smapflow.atoms import Atoms
 from smapflow.entropy.geometry import MappingGeometry
+from smapflow.evidence.findings import variance_shares
 from smapflow.evidence.sample import Sample
 from smapflow.evidence.scores import Optimised, Scored
 from smapflow.frames import evenly_spaced
 from smapflow.search.interface import Found
-from smapflow.summaries.mappings import FramesUsed, Verdict
+from smapflow.summaries.mappings import ComparedScores, EffectsSummary, FramesUsed, Test, Verdict
 from smapflow.trajectory.frame_values import Energies
 
 MOST_STEPS_LISTED = 200
 FEWEST_INDEPENDENT_FRAMES = 100
-FEWEST_RUNS = 20
+_VARIANT_COLUMNS = "explained explained_error explained_random p_value validated"
 _SCAN_COLUMNS = (
     "sites smap z smap_holdout z_holdout z_holdout_error p_value validated "
-    "random_smap random_smap_sd random_smap_holdout random_smap_holdout_sd"
+    "random_smap random_smap_sd random_smap_holdout random_smap_holdout_sd "
+    "explained explained_error explained_random"
 )
 
 
@@ -51,25 +53,56 @@ def scan_table(verdicts: Sequence[Verdict]) -> dict[str, Any]:
     }
 
 
-def frames_used(sample: Sample, energies: Energies, runs: int) -> FramesUsed:
+def recommended_sites(verdicts: Sequence[Verdict]) -> int | None:
+    """The smallest size whose held-out share is within the error of the best one's."""
+    shares = {each.sites: each.explained for each in verdicts if each.explained is not None}
+    if len(shares) < 2:
+        return None
+    best = max(verdicts, key=lambda each: shares.get(each.sites, -np.inf))
+    enough = shares[best.sites] - (best.explained_error or 0)
+    return min(sites for sites, share in shares.items() if share >= enough)
+
+
+def matched_by(verdict: Verdict, compared: ComparedScores) -> list[str]:
+    """The compared mappings whose held-out Z is within the error of the search's, or better."""
+    if verdict.z_holdout is None:
+        return []
+    reach = verdict.z_holdout + (verdict.z_holdout_error or 0)
+    return [name for name, z in compared.z_holdout.items() if z is not None and z <= reach]
+
+
+def variant_table(verdict: Verdict, effects: EffectsSummary, energies: Energies) -> dict[str, Any]:
+    """The energy that was searched, its other medium, and its terms, on the same clusters."""
+    names = energies.variant_names
+    tests = [verdict, *(verdict.variants.get(name, Test()) for name in names)]
+    of_variance = variance_shares(energies) if names else {}
+    return {
+        "name": ["searched", *names],
+        "share_of_variance": [1.0, *map(of_variance.get, names)],
+        "share_of_effects": [1.0, *map(effects.term_shares.get, names)],
+        **{name: [getattr(test, name) for test in tests] for name in _VARIANT_COLUMNS.split()},
+    }
+
+
+def frames_used(sample: Sample, energies: Energies) -> FramesUsed:
     cautions = []
     if sample.independent_frames < FEWEST_INDEPENDENT_FRAMES:
         cautions.append(
-            "The sampling is thin: the protein's largest motions decorrelate only about"
+            "The sampling is thin: the molecule's largest motions decorrelate only about"
             f" {sample.independent_frames:.0f} times in these {sample.prepared_frames:,} frames. A"
             " longer simulation may give other atoms."
         )
-    if 0 < runs < FEWEST_RUNS:
-        cautions.append(
-            f"With {runs} search runs, conservation probabilities are rough. Use {FEWEST_RUNS}"
-            " or more to rank atoms."
-        )
+    quantity = "probability" if energies.are_probabilities else "energy"
+    quantity = "observable" if energies.is_observable else quantity
     return FramesUsed(
-        unit="" if energies.are_probabilities else "kJ/mol/K",
+        unit="kJ/mol/K" if quantity == "energy" else "",
+        quantity=quantity,
         energy=energies.source,
         own_forcefield=energies.own_forcefield,
         frames=sample.description,
         frames_prepared=sample.prepared_frames,
+        frames_used=len(sample.used),
+        subsets=len(sample.subsets(sample.searched)),
         frames_searched=len(sample.searched),
         frames_held_out=len(sample.held_out),
         independent_frames=sample.independent_frames,

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from smapflow.errors import Skipped
 from smapflow.evidence.sample import Sample
 from smapflow.evidence.scores import Optimised
 from smapflow.files.mapping_files import index_group, index_list
@@ -13,8 +14,14 @@ from smapflow.settings import MAIN, searches, sizes
 from smapflow.steps import search
 from smapflow.steps.scoring import atoms_of, random_of, scorer_of, space_of
 from smapflow.steps.search import found_by
-from smapflow.summaries.mappings import MappingSummary, NamedMappings, Verdict
-from smapflow.trajectory.frame_values import Energies
+from smapflow.summaries.mappings import (
+    ComparedScores,
+    EffectsSummary,
+    MappingSummary,
+    NamedMappings,
+    Verdict,
+)
+from smapflow.trajectory.frame_values import MEDIA, Energies
 
 if TYPE_CHECKING:
     from smapflow.pipeline.workspace import Workspace
@@ -24,9 +31,9 @@ def run(workspace: "Workspace") -> None:
     for size in sizes(workspace.settings):
         search.run(workspace, size)
         workspace.run(validate, size=size)
-    for step in select_compared, compare, summarise_mappings:
+    for step in effects, select_compared, compare, summarise_mappings:
         workspace.run(step)
-    if searches(workspace.settings):
+    if len(optimised_of(workspace.job())):
         workspace.run(summarise_search)
         workspace.run(export_best)
 
@@ -44,13 +51,37 @@ def validate(job: Job, size: str) -> None:
     job.write_summary(f"work/{size}/summary.json", judge(scorer, optimised, random))
 
 
+def effects(job: Job) -> None:
+    """Measure the effect of each atom."""
+    from smapflow.evidence import findings
+    from smapflow.evidence.effects import Survey
+
+    atoms = atoms_of(job)
+    survey = Survey(scorer_of(job), space_of(job), atoms.residues, job.settings.seed)
+    found = findings.find_effects(survey, job.load("prepared/frames.npz", Frames).runs)
+    job.write_table("mappings/effects_atoms.tsv", findings.atom_table(atoms, found))
+    job.write_table("mappings/effects_residues.tsv", findings.residue_table(atoms, found))
+    job.write_text(
+        "mappings/effects.pdb", atoms.pdb(b_factors=100 * np.nan_to_num(found.atoms.effect))
+    )
+    job.save("work/effects.npz", found.atoms)
+    job.write_summary("work/effects.json", found.summary)
+
+
 def select_compared(job: Job) -> None:
     """Find the atoms of the mappings to compare."""
+    from smapflow.evidence.simple_mappings import simple_mappings
     from smapflow.trajectory.selection import mappings_to_compare
 
     job.uses(job.settings.compare.values())
-    mappings = mappings_to_compare(atoms_of(job), space_of(job), job.settings.compare)
-    named = NamedMappings({name: atoms.tolist() for name, atoms in mappings.items()})
+    atoms, space, searched = (
+        atoms_of(job),
+        space_of(job),
+        job.load("work/wanted.npz", Sample).searched,
+    )
+    mappings = mappings_to_compare(atoms, space, job.settings.compare)
+    mappings |= simple_mappings(atoms, space, job.array("prepared/coordinates.npy"), searched)
+    named = NamedMappings({name: each.tolist() for name, each in mappings.items()})
     job.write_summary("work/compared.json", named)
 
 
@@ -63,6 +94,8 @@ def compare(job: Job) -> None:
         scorer_of(job), mappings, space_of(job), random_of(job), job.settings.seed
     )
     job.write_table("mappings/compared.tsv", table)
+    scores = ComparedScores(dict(zip(table["name"], table["z_holdout"], strict=True)))
+    job.write_summary("work/compared_scores.json", scores)
 
 
 def summarise_mappings(job: Job) -> None:
@@ -71,18 +104,25 @@ def summarise_mappings(job: Job) -> None:
 
     space, random, optimised = space_of(job), random_of(job), optimised_of(job)
     verdicts = [job.summary(f"work/{size}/summary.json", Verdict) for size in sizes(job.settings)]
-    frames = tables.frames_used(
-        job.load("work/sample.npz", Sample), job.load("work/energies.npz", Energies), len(optimised)
-    )
+    verdict, found = verdicts[0], job.summary("work/effects.json", EffectsSummary)
+    energies = job.load("work/energies.npz", Energies)
+    other_medium = [test.validated for name, test in verdict.variants.items() if name in MEDIA]
     summary = MappingSummary(
-        **vars(verdicts[0]),
-        **vars(frames),
+        **vars(verdict),
+        **vars(found),
+        **vars(tables.frames_used(job.load("work/sample.npz", Sample), energies)),
+        survives_solvent=other_medium[0] if other_medium and verdict.validated else None,
+        matched_by=tables.matched_by(
+            verdict, job.summary("work/compared_scores.json", ComparedScores)
+        ),
+        recommended_sites=tables.recommended_sites(verdicts),
         best_method=optimised.methods[optimised.best] if len(optimised) else None,
         agreement=conservation.agreement(space, optimised.mappings),
         agreement_by_chance=space.free_sites / len(space.optional),
     )
     job.write_table("mappings/random.tsv", random.columns(random))
     job.write_table("mappings/scan.tsv", tables.scan_table(verdicts))
+    job.write_table("mappings/energy_terms.tsv", tables.variant_table(verdict, found, energies))
     job.write_summary("mappings/summary.json", summary)
 
 
@@ -90,7 +130,7 @@ def summarise_search(job: Job) -> None:
     """Write the tables of the mappings found."""
     from smapflow.evidence import conservation, tables
 
-    atoms, space, optimised = atoms_of(job), space_of(job), optimised_of(job)
+    atoms, space, optimised = atoms_of(job), space_of(job), _found_of(job)
     per_atom = conservation.atom_conservation(atoms, space, optimised.mappings)
     per_residue = conservation.residue_conservation(atoms, space, optimised.mappings)
     job.write_table("mappings/conservation_atoms.tsv", per_atom)
@@ -105,7 +145,7 @@ def export_best(job: Job) -> None:
     """Write the best mapping for other programs."""
     from smapflow.trajectory.writing import write_trajectory
 
-    atoms, optimised = atoms_of(job), optimised_of(job)
+    atoms, optimised = atoms_of(job), _found_of(job)
     best, times = optimised.mappings[optimised.best], job.load("prepared/frames.npz", Frames).times
     job.write_text("mappings/best.txt", index_list(best))
     job.write_text("mappings/best.ndx", index_group(best, atoms))
@@ -114,6 +154,12 @@ def export_best(job: Job) -> None:
     write_trajectory(
         job.target("mappings/best.xtc"), coordinates, best, np.arange(len(times)), times
     )
+
+
+def _found_of(job: Job) -> Optimised:
+    if not len(optimised := optimised_of(job)):
+        raise Skipped("No search found a mapping.")
+    return optimised
 
 
 def optimised_of(job: Job) -> Optimised:
