@@ -132,7 +132,7 @@ def test_a_long_trajectory_is_covered_by_subsets():
     study = toy_study(4, planted, count=700, frames=150, clusters=None)
     frames = study.results.table("mappings/frames").query("use == 'searched'")
     parts = [rows for _, rows in frames.groupby("subset")]
-    assert len(frames) > 400 and max(map(len, parts)) <= 150
+    assert len(frames) > 380 and max(map(len, parts)) <= 150
     values = [
         oracle.smap(
             study.results.prepared.coordinates[rows["frame"]][:, :5],

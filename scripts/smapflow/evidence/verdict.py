@@ -23,6 +23,7 @@ FEWEST_FRAMES = round(1 / SIGNIFICANCE)  # fewer have too few shifts to reach it
 SHIFTS, VARIANT_SHIFTS = 1000, 200
 MOST_RANDOM_MAPPINGS = 200
 RANDOM_SETS = 2000
+NEAR_COPY = 0.7  # the share of its sites that a mapping has in common with another, beyond chance
 # A lead of this many standard errors passes four times in five.
 SETTLING_ERRORS = 2.8
 SMALLEST_LEAD = 0.5  # in Z: a smaller one would hardly matter
@@ -87,12 +88,11 @@ def _independent_draws(mappings: NDArray[np.int64], random: NDArray[np.int64]) -
     """Near copies of one lucky mapping are one draw, however many there are."""
     if not len(mappings):
         return 0
-    atoms = max(mappings.max(), random.max()) + 1
-    ours, chance = (masks_of(each, atoms).mean(axis=0) for each in (mappings, random))
-    sites = mappings.shape[1]
-    shared_by_chance = (len(random) * chance @ chance - sites) / (len(random) - 1)
-    likeness = (ours @ ours - shared_by_chance) / max(sites - shared_by_chance, 1e-9)
-    return int(np.clip(round(1 / max(likeness, 1e-9)), 1, len(mappings)))
+    atoms, sites = max(mappings.max(), random.max()) + 1, mappings.shape[1]
+    masks, chance = masks_of(mappings, atoms).astype(float), masks_of(random, atoms).mean(axis=0)
+    shared_by_chance = chance @ chance
+    is_alike = masks @ masks.T - shared_by_chance >= NEAR_COPY * (sites - shared_by_chance)
+    return int((~np.tril(is_alike, -1).any(axis=1)).sum())
 
 
 def _test(losses: Losses, rivals: _Rivals, frames: int) -> Test:
