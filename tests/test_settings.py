@@ -120,7 +120,7 @@ def test_a_key_given_twice_is_refused(tmp_path):
 def test_the_records_have_the_keys_of_the_schema():
     schema = yaml.safe_load((ROOT / "workflow/schemas/config.schema.yaml").read_text())
     keys = schema["$defs"]["system"]["properties"]
-    assert {*keys, "name", "preset", "seed", "device"} == set(System.__annotations__)
+    assert {*keys, "name", "comparison", "preset", "seed", "device"} == set(System.__annotations__)
 
 
 def test_overrides_merge_with_the_default_config(tmp_path):

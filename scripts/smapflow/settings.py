@@ -6,7 +6,7 @@ A section that is switched off is None. Runs of files are lists of parts.
 from dataclasses import dataclass
 
 # In order. Each has its rules, its module in steps/, and its section of the report.
-STAGES = ("prepare", "mappings", "surrogate", "landscape")
+STAGES = ("prepare", "comparison", "spins", "mappings", "surrogate", "landscape")
 MAIN = "main"  # stands for `sites`, which may only be known once the molecule is read
 SHARD_SIZE = 500  # random mappings per job
 
@@ -20,6 +20,22 @@ class EnergySettings:
     forcefield: list[str]
     parameters: list[str]
     solvent: str
+
+
+@dataclass(frozen=True)
+class Observable:
+    """What stands in for the energy: columns of `files`, the `structure`, or `slow` coordinates."""
+
+    kind: str
+    files: list[list[str]]
+    columns: list[str | int]
+    join: str
+
+
+@dataclass(frozen=True)
+class SpinSettings:
+    states: str
+    probabilities: str | None
 
 
 @dataclass(frozen=True)
@@ -85,6 +101,7 @@ class System:
     timestep: str | None
     energies: EnergySettings
     probabilities: list[list[str]]
+    observable: Observable | None
     selection: str | None
     forced: str | None
     sites: int | None
@@ -97,6 +114,8 @@ class System:
     compare: dict[str, str]
     random_mappings: int
     labels: LabelSettings | None
+    spins: SpinSettings | None
+    comparison: list[str]  # the names of two systems, if this one stands for their comparison
     mappings: bool
     annealing: AnnealingSettings | None
     surrogate: SurrogateSettings | None
@@ -121,7 +140,7 @@ class Config:
 
 
 def stages(system: System) -> list[str]:
-    return [stage for stage in STAGES if stage == "prepare" or getattr(system, stage)]
+    return [stage for stage in STAGES if getattr(system, stage, True)]
 
 
 def sizes(system: System) -> list[str]:

@@ -10,8 +10,11 @@ from smapflow.settings import MAIN, STAGES
 
 PIPELINE = Driver(workflow)
 SYSTEMS = PIPELINE.config.systems
-SIMULATED = [name for name, system in SYSTEMS.items() if not system.labels]
-LABELLED = [name for name in SYSTEMS if name not in SIMULATED]
+LABELLED, SPINS, COMPARISONS = (
+    [name for name, system in SYSTEMS.items() if getattr(system, key)]
+    for key in ("labels", "spins", "comparison")
+)
+SIMULATED = [name for name in SYSTEMS if name not in LABELLED + SPINS + COMPARISONS]
 
 # Rule `x` of `y.smk` runs the function `smapflow.steps.y.x`.
 STEP = "../../scripts/run_step.py"

@@ -29,6 +29,18 @@ properties:
     minProperties: 1
     propertyNames: {$ref: "#/$defs/name"}
     additionalProperties: {$ref: "#/$defs/system"}
+  comparisons:
+    description: "names with two systems each, as in {binding: [apo, holo]}"
+    type: object
+    default: {}
+    propertyNames: {$ref: "#/$defs/name"}
+    additionalProperties:
+      description: a list of two different systems
+      type: array
+      items: {$ref: "#/$defs/name"}
+      minItems: 2
+      maxItems: 2
+      uniqueItems: true
 
 $defs:
   name:
@@ -56,6 +68,10 @@ $defs:
     type: [string, integer]
     pattern: &time '^\s*(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\s*[fpnuµμm]s\s*$'
     minimum: 0
+  columns:
+    description: a list of column names, or of numbers from 1
+    type: array
+    items: {description: a name or a number from 1, type: [string, integer], minimum: 1}
   selection:
     description: an MDAnalysis selection, or a file of indices
     type: string
@@ -63,12 +79,14 @@ $defs:
   stage: {description: false or a section of settings, type: [boolean, object]}
 
   system:
-    description: a topology with trajectories and a temperature, or with labels
+    description: a topology with trajectories and a temperature, or with labels; or spins
     type: object
     additionalProperties: false
-    required: [topology]
-    if: {not: {required: [labels]}}
-    then: {required: [trajectories, temperature]}
+    if: {not: {required: [spins]}}
+    then:
+      required: [topology]
+      if: {not: {required: [labels]}}
+      then: {required: [trajectories, temperature]}
     properties:
       topology: {$ref: "#/$defs/path"}
       trajectories: {$ref: "#/$defs/runs"}
@@ -87,16 +105,30 @@ $defs:
         properties:
           files: {$ref: "#/$defs/runs"}
           unit: {enum: [kJ/mol, kcal/mol]}
-          columns:
-            description: a list of column names, or of numbers from 1
-            type: array
-            default: []
-            items: {description: a name or a number from 1, type: [string, integer], minimum: 1}
+          columns: {$ref: "#/$defs/columns", default: []}
           join: {enum: [time, order], default: time}
           forcefield: {description: OpenMM force field files, type: array, default: [], items: {$ref: "#/$defs/path"}}
           parameters: {description: a list of files, type: array, default: [], items: {$ref: "#/$defs/path"}}
           solvent: {enum: [vacuum, obc2, gbn2], default: vacuum}
       probabilities: {$ref: "#/$defs/runs"}
+      observable:
+        description: "structure, slow, or settings such as {files: COLVAR, columns: [d1]}"
+        type: [string, object]
+        pattern: '(?i)^(structure|slow)$'
+        additionalProperties: false
+        required: [files]
+        properties:
+          files: {$ref: "#/$defs/runs"}
+          columns: {$ref: "#/$defs/columns", default: []}
+          join: {enum: [time, order], default: time}
+      spins:
+        description: "files, as in {states: states.txt, probabilities: p.txt}"
+        type: object
+        additionalProperties: false
+        required: [states]
+        properties:
+          states: {$ref: "#/$defs/path"}
+          probabilities: {$ref: "#/$defs/path"}
       selection: {$ref: "#/$defs/selection"}
       forced: {$ref: "#/$defs/selection"}
       sites: {$ref: "#/$defs/count"}

@@ -27,6 +27,9 @@ _EXCLUSIVE = [
     ("labels", "trajectories"),
     ("clusters", "cut_distance"),
     ("probabilities", "energies"),
+    ("observable", "energies"),
+    ("observable", "probabilities"),
+    ("spins", "topology"),
     ("energies.files", "energies.forcefield"),
     ("energies.files", "energies.parameters"),
     ("energies.files", "energies.solvent"),
@@ -59,8 +62,31 @@ def resolve(given: Mapping[str, Any], in_memory: bool = False) -> Config:
         except InputError as error:
             raise InputError(f"System {name}: {error}") from None
         _switch_off_impossible_stages(system)
-        config["systems"][name] = system | {"name": name} | {k: config[k] for k in SHARED_KEYS}
+        shared = {key: config[key] for key in SHARED_KEYS}
+        config["systems"][name] = system | shared | {"name": name, "comparison": []}
+    pairs, systems = config["comparisons"], config["systems"]
+    systems |= {name: _comparison(name, pair, systems) for name, pair in pairs.items()}
     return typed(Config, config)
+
+
+def _comparison(name: str, pair: list[str], systems: dict[str, Section]) -> Section:
+    """A system of its own, with the frames of both and the settings of the first."""
+    if name.lower() in map(str.lower, systems):
+        raise InputError(f"The comparison `{name}` has the name of a system. Rename one of them.")
+    for each in pair:
+        if each not in systems or systems[each]["labels"] or systems[each]["spins"]:
+            raise InputError(
+                f"The comparison `{name}` names `{each}`, which is no system with trajectories."
+                f" The systems are {', '.join(systems)}."
+            )
+    first, second = (systems[each] for each in pair)
+    landscape = first["landscape"] or second["landscape"]
+    return first | {
+        "name": name,
+        "comparison": pair,
+        "landscape": landscape and landscape | {"holdout_runs": None},
+        **dict.fromkeys(["mappings", "annealing", "surrogate", "explore"], False),
+    }
 
 
 def _sentence(error: jsonschema.ValidationError) -> str:
@@ -105,20 +131,29 @@ def _check_exclusive(name: str, system: Section) -> None:
 
 
 def _find_files(system: Section, in_memory: bool) -> None:
-    energies, labels = system["energies"], system["labels"] or {}
+    energies = system["energies"]
     system["trajectories"] = [] if in_memory else paths.runs_of(system["trajectories"])
-    system["topology"] = system["topology"] if in_memory else paths.existing(system["topology"])
+    if system["topology"] and not in_memory:
+        system["topology"] = paths.existing(system["topology"])
+    if isinstance(observable := system["observable"], str):
+        system["observable"] = {"kind": observable.lower(), "files": [], "columns": [], "join": ""}
+    elif observable:
+        observable |= {"kind": "files", "files": paths.runs_of(observable["files"])}
     system["probabilities"] = paths.runs_of(system["probabilities"])
     energies["files"] = paths.runs_of(energies["files"])
     energies["parameters"] = [paths.existing(path) for path in energies["parameters"]]
     energies["forcefield"] = [os.path.expanduser(name) for name in energies["forcefield"]]
-    labels |= {key: paths.existing(path) for key, path in labels.items() if isinstance(path, str)}
+    for files in system["labels"] or {}, system["spins"] or {}:
+        files |= {key: paths.existing(path) for key, path in files.items() if isinstance(path, str)}
     for key in "selection", "forced":
         system[key] = system[key] and paths.selection_or_file(system[key])
     system["compare"] = {k: paths.selection_or_file(v) for k, v in system["compare"].items()}
 
 
 def _switch_off_impossible_stages(system: Section) -> None:
+    if system["spins"]:
+        system |= dict.fromkeys(["mappings", "surrogate", "explore", "landscape"], False)
+        return
     if system["labels"]:
         system["mappings"] = system["landscape"] = False
     elif ".xyz" in Path(system["topology"].lower()).suffixes:

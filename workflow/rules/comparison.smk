@@ -1,0 +1,6 @@
+PRODUCTS["comparison"] = lambda system: []
+
+
+rule comparison:
+    input:
+        products("comparison"),

@@ -1,0 +1,6 @@
+PRODUCTS["spins"] = lambda system: []
+
+
+rule spins:
+    input:
+        products("spins"),
