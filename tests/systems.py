@@ -7,9 +7,11 @@ from pathlib import Path
 import MDAnalysis
 import numpy as np
 
-from smapflow.trajectory.energies import EnergySettings, Simulation, frame_energies
+from smapflow.settings import EnergySettings
+from smapflow.trajectory.energies import frame_energies
 from smapflow.trajectory.prepare import prepare
 from smapflow.trajectory.runs import Window
+from smapflow.trajectory.simulation import Simulation
 
 ROOT = Path(__file__).parents[1]
 EXAMPLE = ROOT / "config" / "example"
@@ -41,11 +43,11 @@ def write_frames(path, frames, times=None, box=None, universe=None):
     return path
 
 
-def prepared(folder, topology, *runs, **window):
+def prepared(folder, topology, *runs, solute=None, **window):
     """The result of `prepare`, and the heavy atoms' coordinates. A run is a file or a list."""
     paths = [[str(part) for part in (run if isinstance(run, list) else [run])] for run in runs]
     result = prepare(
-        topology, paths, Window(**window), folder / "heavy.npy", folder / "hydrogens.npy"
+        topology, paths, Window(**window), folder / "heavy.npy", folder / "hydrogens.npy", solute
     )
     return result, np.load(folder / "heavy.npy")
 

@@ -13,8 +13,9 @@ from MDAnalysis.lib.distances import apply_PBC
 from openmm import app, unit
 
 from smapflow import InputError
+from smapflow.trajectory.gromacs import included_files
 from smapflow.trajectory.reading import count_frames
-from smapflow.trajectory.topology import included_files, read_topology
+from smapflow.trajectory.topology import read_topology
 from systems import PDB, centred, example_frames, prepared, write_frames
 
 FRAMES = example_frames(6)

@@ -80,8 +80,8 @@ def test_parts_in_solvent_equal_the_protein_trajectory(reference, tmp_path):
     )
     np.testing.assert_allclose(result.frames.times, 100 * np.arange(301))
     alphas = np.flatnonzero(result.protein.names[result.protein.is_heavy] == "CA")
-    assert MappingEntropy(joined, energies)(alphas) == pytest.approx(
-        MappingEntropy(whole[:301], energies)(alphas)
+    assert MappingEntropy(joined, energies, 310)(alphas) == pytest.approx(
+        MappingEntropy(whole[:301], energies, 310)(alphas)
     )
     assert result.left_out == {"K+": 6, "Cl-": 6, "OPC": 2195}
 

@@ -209,7 +209,7 @@ def test_frames_that_do_not_fit_are_refused_with_the_cause(tmp_path):
     broken[3, 20] += 4
     split = np.array([apply_PBC(frame - frame.mean(axis=0), BOXES[0]) for frame in frames])
     for given_frames, message in [
-        (frames[:, 1:], "has 137 atoms, but .* has 138 in the whole system, 77 in its heavy atoms"),
+        (frames[:, 1:], "has 137 atoms, but .* has 138 in the whole system, 77 in the heavy atoms"),
         (frames[:, ::-1], "not in the order of"),
         (broken, "frame 3: .* The frame is broken"),
         (split, "no box to join it by"),

@@ -1,4 +1,4 @@
-"""The atoms of a protein, as every stage sees them."""
+"""The atoms of the solute, as every stage sees them."""
 
 import dataclasses
 from dataclasses import dataclass
@@ -8,7 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 BACKBONE = ("N", "CA", "C", "O")
-UNKNOWN_ELEMENT = "X"
+# Older files write a star for the prime.
+NUCLEIC_BACKBONE = ("P", "O5'", "C5'", "C4'", "C3'", "O3'", "O5*", "C5*", "C4*", "C3*", "O3*")
+BACKBONE_BEADS = ("BB", "BB1", "BB2", "BB3")  # Martini's: one in a protein, three in a nucleotide
+UNKNOWN_ELEMENT = "X"  # of beads, and of bare coordinates
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,74 @@ class Atoms:
     def has_names(self) -> bool:
         """False for bare coordinates, which allow S_map and nothing that needs chemistry."""
         return bool(len(self.bonds))
+
+    @property
+    def is_bead(self) -> NDArray[np.bool_]:
+        return np.asarray((self.elements == UNKNOWN_ELEMENT) & self.has_names)
+
+    @property
+    def is_amino_acid(self) -> NDArray[np.bool_]:
+        """The atoms or beads of amino acids in a chain: no cap, free ligand or ion named CA."""
+        has = self._residue_has
+        by_names = has("N") & has("CA") & has("C") | self.is_bead & has("BB", "CA")
+        return by_names & self._is_linked
+
+    @property
+    def is_nucleotide(self) -> NDArray[np.bool_]:
+        """The atoms or beads of nucleotides in a chain, and so not of ATP."""
+        has = self._residue_has
+        by_names = has("C1'", "C1*") & has("C3'", "C3*") & has("C4'", "C4*") | has("BB2")
+        return by_names & self._is_linked
+
+    @property
+    def is_protein(self) -> NDArray[np.bool_]:
+        """Chains of amino acids, with their caps and all else that is bonded to them."""
+        return self.molecules_with(self.is_amino_acid)
+
+    @property
+    def is_nucleic(self) -> NDArray[np.bool_]:
+        return self.molecules_with(self.is_nucleotide)
+
+    @property
+    def is_polymer(self) -> NDArray[np.bool_]:
+        """Protein or nucleic acid. The rest are ligands and ions."""
+        return self.is_protein | self.is_nucleic
+
+    @property
+    def is_backbone(self) -> NDArray[np.bool_]:
+        return self._named_in_chains((*BACKBONE, "BB"), (*NUCLEIC_BACKBONE, *BACKBONE_BEADS))
+
+    @property
+    def is_trace(self) -> NDArray[np.bool_]:
+        """An atom for each residue of a chain: Cα, C4', or a backbone bead."""
+        return self._named_in_chains(("CA", "BB"), ("C4'", "C4*", "BB2"))
+
+    def molecules_with(self, atoms: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """The residues of these atoms, and all that a path of bonds leads to."""
+        links, reached = self._links, np.unique(self.residues[atoms])
+        while not np.isin(touched := links[np.isin(links, reached).any(axis=1)], reached).all():
+            reached = np.union1d(reached, touched)
+        return np.isin(self.residues, reached)
+
+    @property
+    def _links(self) -> NDArray[np.int64]:
+        """(links, 2): the residues that a bond joins."""
+        pairs = self.residues[self.bonds]
+        return np.asarray(pairs[pairs[:, 0] != pairs[:, 1]])
+
+    @property
+    def _is_linked(self) -> NDArray[np.bool_]:
+        return np.isin(self.residues, self._links)
+
+    def _residue_has(self, *names: str) -> NDArray[np.bool_]:
+        """Whether each atom's residue has one of these."""
+        return np.isin(self.residues, self.residues[np.isin(self.names, names)])
+
+    def _named_in_chains(
+        self, in_protein: tuple[str, ...], in_nucleic: tuple[str, ...]
+    ) -> NDArray[np.bool_]:
+        of_protein = self.is_protein & np.isin(self.names, in_protein)
+        return of_protein | self.is_nucleotide & np.isin(self.names, in_nucleic)
 
     def subset(self, atoms: NDArray[Any]) -> "Atoms":
         """The atoms given by indices or a mask, and the bonds among them."""
@@ -67,7 +138,7 @@ class Atoms:
     def pdb(
         self, *models: NDArray[np.floating], b_factors: NDArray[np.floating] | None = None
     ) -> str:
-        """PDB text of the given coordinate sets, or of the protein's own."""
+        """PDB text of the given coordinate sets, or of the atoms' own."""
         lines = []
         for number, positions in enumerate(models or [self.positions], 1):
             # The format's columns end at -999.999.

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from smapflow.errors import InputError
 from smapflow.pipeline.job import Job
 from smapflow.summaries.prepared import PreparedSummary
 from smapflow.trajectory import prepare as preparing
@@ -23,11 +24,15 @@ def make_whole(job: Job) -> None:
     job.uses([settings.topology, *(path for run in settings.trajectories for path in run)])
     arrays = job.target("prepared/coordinates.npy"), job.target("work/hydrogens.npy")
     if given.coordinates is not None:
+        if settings.solute:
+            raise InputError("Bare arrays have no names for `solute`. Give only the atoms wanted.")
         prepared = preparing.prepare_arrays(given.coordinates, given.runs, *arrays)
     else:
         topology = settings.topology if given.simulation is None else given.simulation
         window = Window(settings.start, settings.stop, settings.stride, settings.timestep)
-        prepared = preparing.prepare(topology, settings.trajectories, window, *arrays)
+        prepared = preparing.prepare(
+            topology, settings.trajectories, window, *arrays, settings.solute
+        )
     job.save("work/all_atoms.npz", prepared.protein)
     job.save("prepared/frames.npz", prepared.frames)
     _describe(job, prepared)
@@ -36,7 +41,7 @@ def make_whole(job: Job) -> None:
 def prepare_structure(job: Job) -> None:
     """Read the structure that a set of labels belongs to."""
     job.uses([job.settings.topology])
-    _describe(job, preparing.prepare_structure(job.settings.topology))
+    _describe(job, preparing.prepare_structure(job.settings.topology, job.settings.solute))
 
 
 def _describe(job: Job, prepared: preparing.Prepared) -> None:
@@ -50,7 +55,7 @@ def _describe(job: Job, prepared: preparing.Prepared) -> None:
         atoms=len(heavy),
         hydrogens=len(prepared.protein) - len(heavy),
         residues=len(set(heavy.residues)) if heavy.has_names else 0,
-        chains=len(set(heavy.chains)),
+        chains=len(set(heavy.chains[heavy.is_polymer])) or 1,
         frames=len(prepared.frames),
         frames_per_run=np.bincount(prepared.frames.runs).tolist(),
         left_out=prepared.left_out,

@@ -72,7 +72,7 @@ def energies(job: Job) -> None:
         found = given_energies(given.energies, simulation, wanted.used)
     else:
         found = frame_energies(
-            settings.energies,  # type: ignore[arg-type]
+            settings.energies,
             settings.probabilities,
             simulation,
             wanted.used,

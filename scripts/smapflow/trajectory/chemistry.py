@@ -5,7 +5,10 @@ import re
 import numpy as np
 from numpy.typing import NDArray
 
+from smapflow.atoms import UNKNOWN_ELEMENT
+
 VIRTUAL = ""
+SALT = ("Na", "K", "Cl")
 COVALENT_RADII = {
     "H": 0.31, "B": 0.84, "C": 0.76, "N": 0.71, "O": 0.66, "F": 0.57, "P": 1.07, "S": 1.05,
     "Cl": 1.02, "Se": 1.20, "Br": 1.20, "I": 1.39,
@@ -37,6 +40,12 @@ def element_of(name: str, stated: str, alone: bool) -> str:
     return (letters[:2] if _TWO_LETTER_NAME.fullmatch(letters) else letters[:1]).capitalize()
 
 
+def can_bond(elements: NDArray[np.str_]) -> NDArray[np.bool_]:
+    """Metals get no bonds, and stay with what they touch."""
+    return np.isin(elements, [*COVALENT_RADII, UNKNOWN_ELEMENT])
+
+
 def ideal_lengths(elements: NDArray[np.str_], bonds: NDArray[np.int64]) -> NDArray[np.float64]:
-    radii = np.array([COVALENT_RADII[element] for element in elements.tolist()])
+    """NaN for metals and beads."""
+    radii = np.array([COVALENT_RADII.get(element, np.nan) for element in elements.tolist()])
     return np.asarray(radii[bonds].sum(axis=1))

@@ -1,13 +1,15 @@
-"""The protein's own potential energy in each frame: read, given or recomputed, and checked."""
+"""The solute's own potential energy in each frame: read, given or recomputed, and checked."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from smapflow.atoms import Atoms
 from smapflow.errors import InputError
 from smapflow.files.text_tables import read_column
+from smapflow.settings import EnergySettings
 from smapflow.trajectory.alignment import Block, sample_blocks
 from smapflow.trajectory.energy_files import Series, read_energies
 from smapflow.trajectory.forcefields import any_forcefield, build_forcefield
@@ -18,23 +20,8 @@ from smapflow.trajectory.precision import refuse_coarse_coordinates
 from smapflow.trajectory.screening import refuse_constant, refuse_solvated, screen
 from smapflow.trajectory.simulation import Simulation
 
-__all__ = ["EnergySettings", "Simulation", "frame_energies", "given_energies"]
-
 Floats = NDArray[np.float64]
 Indices = NDArray[np.int64]
-
-
-@dataclass(frozen=True)
-class EnergySettings:
-    """The `energies` section of the config."""
-
-    files: list[list[str]]
-    unit: str | None
-    columns: list[str | int]
-    join: str
-    forcefield: list[str]
-    parameters: list[str]
-    solvent: str
 
 
 def frame_energies(
@@ -127,7 +114,7 @@ def _users_energies(
 def _recomputed_sample(simulation: Simulation, threads: int) -> tuple[list[Block], list[str]]:
     """The kinds of energy that the user's may resemble, and the files read to compute them."""
     stretches = sample_blocks(simulation.frames.runs)
-    if not stretches or not simulation.atoms.has_names:
+    if not stretches:
         return [], []
     try:
         forcefield = any_forcefield(simulation.atoms, simulation.topology)
@@ -142,6 +129,16 @@ def _recomputed_sample(simulation: Simulation, threads: int) -> tuple[list[Block
         kinds += [] if solvation is None else [vacuum + solvation]
     energies = np.split(np.array(kinds), np.cumsum(list(map(len, stretches)))[:-1], axis=1)
     return list(map(Block, stretches, energies)), forcefield.files_read
+
+
+def _uncovered(solute: Atoms, covered: Indices) -> list[str]:
+    names = ", ".join(dict.fromkeys(np.delete(solute.residue_names, covered).tolist()))
+    note = (
+        f"The mappings may hold atoms of {names}, but the energy lacks them and their binding,"
+        " since a general force field covers only the chains. To include them, give the"
+        " simulation's top or parm7 in `energies: {parameters: [...]}`."
+    )
+    return [note] if names else []
 
 
 def _recomputed(
@@ -179,12 +176,14 @@ def _recomputed(
         if forcefield.is_the_simulations
         else "not known to be the simulation's"
     )
+    covered = simulation.atoms.subset(forcefield.atoms)
+    subject = "protein" if covered.is_protein.all() else "solute"
     return Energies(
         frames,
         values,
-        f"recomputed for the protein alone in {medium}, with {forcefield.name} ({known})",
+        f"recomputed for the {subject} alone in {medium}, with {forcefield.name} ({known})",
         own_forcefield=forcefield.is_the_simulations,
-        notes=notes,
+        notes=_uncovered(simulation.atoms, forcefield.atoms) + notes,
         files_read=forcefield.files_read,
         variant_names=list(variants),
         variants=np.array(list(variants.values())),

@@ -65,7 +65,7 @@ def read_energies(
             if not np.isfinite(table.column(column)).all():
                 raise InputError(f"{path}: the column {name!r} has a missing time. Correct it.")
             return Series(
-                energies, table.values[:, column] * PS_PER[time["unit"].lower()], from_openmm
+                energies, table.column(column) * PS_PER[time["unit"].lower()], from_openmm
             )
     return Series(energies, None, from_openmm)
 

@@ -1,22 +1,28 @@
-"""An OpenMM system of the protein alone, without cutoff or constraints."""
+"""An OpenMM system of the solute alone, without cutoff or constraints."""
 
 import re
-from dataclasses import dataclass
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+import numpy as np
 import openmm
+from numpy.typing import NDArray
 from openmm import app
 
 from smapflow.atoms import Atoms
-from smapflow.errors import InputError
+from smapflow.errors import InputError, reason
+from smapflow.trajectory.energy_check import no_energy, refuse_without_chemistry
+from smapflow.trajectory.formats import is_packed, true_ending, unpacked
+from smapflow.trajectory.gromacs import included_files, with_includes
 from smapflow.trajectory.pair_models import openmm_topology, standard_solvent, take_solvent
 from smapflow.trajectory.pair_sums import Solvent
-from smapflow.trajectory.topology import first_line, included_files, is_amber_topology
 
 # Tried in order. CHARMM36 has the neutral termini and many modified residues that Amber lacks.
 GENERAL_FORCEFIELDS = ("amber14/protein.ff14SB.xml", "charmm36.xml")
+_AMBER_NUCLEIC = ("amber14/RNA.OL3.xml", "amber14/DNA.OL15.xml")
 # OpenMM's own copies, by the name of a GROMACS force field's folder.
 _OPENMM_COPIES = {
     "amber19sb": "amber19-all.xml",
@@ -33,44 +39,49 @@ _ATOM_ATTRIBUTE = re.compile(r"[pab]\d")
 
 @dataclass(frozen=True)
 class ForceField:
-    """The system's particles are the protein's atoms, in order. `solvent` is not in it."""
+    """The system's particles are the solute's `atoms`, in order. `solvent` is not in it."""
 
     system: openmm.System
     solvent: Solvent | None
     name: str
     is_the_simulations: bool
     files_read: list[str]
+    atoms: NDArray[np.int64]
 
 
 def build_forcefield(
     protein: Atoms, topology: str, forcefield: list[str], parameters: list[str], solvent: str
 ) -> ForceField:
     """The force field named, or else the one the topology carries, or else the first that fits."""
-    if protein.is_heavy.all():
-        raise InputError(
-            f"The energy cannot be recomputed, since {topology} or its trajectories have no"
-            " hydrogens. Give files with all atoms, or the protein's energies in `energies:"
-            " {files: ..., unit: ...}`."
-        )
-    if not forcefield and (parameters or _carries_one(topology)):
+    refuse_without_chemistry(protein, topology)
+    if forcefield:
+        return _first_that_fits(protein, topology, [forcefield], solvent)
+    if parameters or _carries_one(topology):
         return _simulations_own(protein, topology, parameters or [topology], solvent)
-    choices = [forcefield] if forcefield else [[name] for name in GENERAL_FORCEFIELDS]
-    return _first_that_fits(protein, topology, choices, solvent)
+    return _general(protein, topology, solvent)
 
 
 def any_forcefield(protein: Atoms, topology: str) -> ForceField:
     """For comparisons, in which a general force field may stand in for one that cannot be read."""
-    try:
-        return build_forcefield(protein, topology, [], [], "vacuum")
-    except InputError:
-        if not _carries_one(topology):
-            raise
-    return _first_that_fits(protein, topology, [[name] for name in GENERAL_FORCEFIELDS], "vacuum")
+    refuse_without_chemistry(protein, topology)
+    if _carries_one(topology):
+        with suppress(InputError):
+            return _simulations_own(protein, topology, [topology], "vacuum")
+    return _general(protein, topology, "vacuum")
 
 
 def _carries_one(topology: str) -> bool:
-    path = Path(topology)
-    return path.is_file() and (is_amber_topology(path) or path.suffix.lower() == ".top")
+    return Path(topology).is_file() and true_ending(topology) in (".parm7", ".top")
+
+
+def _general(solute: Atoms, topology: str, solvent: str) -> ForceField:
+    """For the chains alone. A template that fits a ligand's bonds may be another molecule's."""
+    atoms = np.flatnonzero(solute.is_polymer | ~solute.is_polymer.any())
+    amber, charmm = ([name] for name in GENERAL_FORCEFIELDS)
+    if solute.is_nucleic.any():
+        amber = [*(amber if solute.is_protein.any() else []), *_AMBER_NUCLEIC]
+    found = _first_that_fits(solute.subset(atoms), topology, [amber, charmm], solvent)
+    return replace(found, atoms=atoms)
 
 
 def _first_that_fits(
@@ -82,11 +93,13 @@ def _first_that_fits(
         try:
             system = _matched_system(protein, files)
             water = None if solvent == "vacuum" else standard_solvent(solvent, protein, system)
-            return ForceField(system, water, name, False, _local_xml_files(files))
+            return ForceField(
+                system, water, name, False, _local_xml_files(files), np.arange(len(protein))
+            )
         except Exception as error:  # OpenMM raises plain exceptions too
-            reasons.append(f"{name}: {first_line(error)}")
-    raise InputError(
-        f"No force field fits the protein in {topology} ({'; '.join(reasons)}). List OpenMM files"
+            reasons.append(f"{name}: {reason(error)}")
+    raise no_energy(
+        f"No force field fits the solute in {topology} ({'; '.join(reasons)}). List OpenMM files"
         " that cover every residue in `energies: {forcefield: [...]}`, give the simulation's in"
         " `parameters`, or give energy `files`."
     )
@@ -117,8 +130,8 @@ def _simulations_own(protein: Atoms, topology: str, files: list[str], solvent: s
         source, whole = _simulated_system(topology, files, solvent)
         _refuse_extra_charges(whole, particles)
     except Exception as error:  # OpenMM raises plain exceptions too
-        raise InputError(
-            f"The force field in {', '.join(files)} cannot be used ({first_line(error)})."
+        raise no_energy(
+            f"The force field in {', '.join(files)} cannot be used ({reason(error)})."
             f" {_cure(files, solvent)}"
         ) from None
     bonded = {frozenset((one.index, other.index)) for one, other in source.bonds()}
@@ -134,7 +147,9 @@ def _simulations_own(protein: Atoms, topology: str, files: list[str], solvent: s
     if solvent != "vacuum":  # a top has no radii of its own
         water = take_solvent(system) or standard_solvent(solvent, protein, system)
     name = ", ".join(Path(path).name for path in files)
-    return ForceField(system, water, name, True, [*files, *included_files(files[0])])
+    return ForceField(
+        system, water, name, True, [*files, *included_files(files[0])], np.arange(len(protein))
+    )
 
 
 def _simulated_system(
@@ -143,14 +158,24 @@ def _simulated_system(
     """The whole system, water included."""
     options = {**_OPTIONS, "rigidWater": False}
     implicit = {"implicitSolvent": _SOLVENT_MODELS.get(solvent)}
-    if is_amber_topology(files[0]):
-        source = app.AmberPrmtopFile(files[0])
-        options |= implicit
-    elif Path(files[0]).suffix.lower() == ".top":
-        source = app.GromacsTopFile(files[0])
-    else:
-        source = app.CharmmPsfFile(topology)
-        options |= {**implicit, "params": app.CharmmParameterSet(*files)}
+    with ExitStack() as stack:
+
+        def plain(path: str) -> str:
+            """Files that are not packed keep their names, by which OpenMM tells their kinds."""
+            if not is_packed(path):
+                return path
+            file = stack.enter_context(unpacked(path))
+            return str(with_includes(file, Path(path).parent) if file.suffix == ".top" else file)
+
+        match true_ending(files[0]):
+            case ".parm7":
+                source = app.AmberPrmtopFile(plain(files[0]))
+                options |= implicit
+            case ".top":
+                source = app.GromacsTopFile(plain(files[0]))
+            case _:
+                source = app.CharmmPsfFile(plain(topology))
+                options |= {**implicit, "params": app.CharmmParameterSet(*map(plain, files))}
     return source.topology, source.createSystem(**options)
 
 
@@ -163,21 +188,22 @@ def _refuse_extra_charges(system: openmm.System, particles: list[int]) -> None:
     if any(
         site not in kept and system.getVirtualSite(site).getParticle(0) in kept for site in sites
     ):
-        raise ValueError("the protein has virtual sites, which smapflow does not keep")
+        raise ValueError("the solute has virtual sites, which smapflow does not keep")
 
 
 def _cure(files: list[str], solvent: str) -> str:
     cures, copy = [], GENERAL_FORCEFIELDS[0]
-    if is_amber_topology(files[0]):
+    ending = true_ending(files[0]) if Path(files[0]).is_file() else ""
+    if ending == ".parm7":
         cures += ["Set `solvent: obc2`, which takes any radii."] if solvent == "gbn2" else []
-    elif Path(files[0]).suffix.lower() == ".top":
+    elif ending == ".top":
         folders = " ".join(Path(path).parent.name.lower() for path in included_files(files[0]))
         copy = next((file for name, file in _OPENMM_COPIES.items() if name in folders), copy)
     else:
         copy = "charmm36.xml"
     cures += [
         f"To use OpenMM's own files instead, set `energies: {{forcefield: {copy}}}` and no"
-        " `parameters`. Or give the protein's energies from your engine in `files`."
+        " `parameters`. Or give the solute's energies from your engine in `files`."
     ]
     return " ".join(cures)
 

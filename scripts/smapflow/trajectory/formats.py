@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from smapflow.errors import InputError
+from smapflow.errors import InputError, reason
 from smapflow.files.storage import FilePath
 
 _UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
@@ -39,6 +39,16 @@ def unpacked(path: FilePath) -> Iterator[Path]:
         yield plain.rename(plain.with_suffix(_true_ending(plain, stated_ending(given))))
 
 
+def is_packed(path: FilePath) -> bool:
+    return Path(path).suffix.lower() in _UNPACKERS
+
+
+def true_ending(path: FilePath) -> str:
+    """The usual ending of what the file holds."""
+    with unpacked(path) as plain:
+        return plain.suffix
+
+
 def stated_ending(path: FilePath) -> str:
     """The ending before any .gz or .bz2, in lower case."""
     name = Path(Path(path).name.lower())
@@ -61,10 +71,5 @@ def refusing(path: FilePath, kind: str, cure: str) -> Iterator[None]:
         raise
     except Exception as error:  # the readers raise every kind
         stand_in = re.escape(tempfile.gettempdir()) + r"/tmp\w+/\w+\.\w+"
-        reason = re.sub(stand_in, lambda _: str(path), first_line(error))
-        raise InputError(f"{path} cannot be read as a {kind} ({reason}). {cure}") from None
-
-
-def first_line(error: Exception) -> str:
-    """A library's whole reason, on one line."""
-    return " ".join(str(error).split()) or type(error).__name__
+        cause = re.sub(stand_in, lambda _: str(path), reason(error))
+        raise InputError(f"{path} cannot be read as a {kind} ({cause}). {cure}") from None

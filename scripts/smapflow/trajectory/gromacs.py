@@ -33,7 +33,14 @@ def included_files(path: FilePath) -> list[str]:
 
 
 def read_top(path: Path, folder: Path) -> Any:
-    """From an `unpacked` top, whose includes stayed behind in `folder`."""
+    top = with_includes(path, folder)
+    return MDAnalysis.Universe(
+        str(top), topology_format="ITP", include_dir=str(_library()), to_guess=()
+    )
+
+
+def with_includes(path: Path, folder: Path) -> Path:
+    """A copy of an `unpacked` top that finds the includes which stayed behind in `folder`."""
 
     def redirected(include: re.Match[bytes]) -> bytes:
         is_local = (folder / os.fsdecode(include[1])).is_file() and not os.path.isabs(include[1])
@@ -42,9 +49,7 @@ def read_top(path: Path, folder: Path) -> Any:
     path.with_name("origin").symlink_to(folder.resolve())
     top = path.with_name("redirected.top")
     top.write_bytes(_INCLUDE.sub(redirected, path.read_bytes()))
-    return MDAnalysis.Universe(
-        str(top), topology_format="ITP", include_dir=str(_library()), to_guess=()
-    )
+    return top
 
 
 def read_tpr(path: Path) -> tuple[Any, Any, Any]:

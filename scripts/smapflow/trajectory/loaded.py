@@ -13,10 +13,11 @@ import numpy as np
 
 from smapflow.errors import InputError
 from smapflow.trajectory.bonds import fits_names
+from smapflow.trajectory.gromacs import included_files
 from smapflow.trajectory.reading import Source
 from smapflow.trajectory.streams import Stream, mdtraj_snapshots, snapshot_of
 from smapflow.trajectory.structure import Structure, has_frames, structure_of
-from smapflow.trajectory.topology import Topology, included_files, topology_of
+from smapflow.trajectory.topology import Topology, topology_of
 from smapflow.trajectory.universes import from_mdtraj, open_universe
 
 
@@ -27,15 +28,15 @@ class Simulation(NamedTuple):
 
 
 @contextmanager
-def borrowed(loaded: Any) -> Iterator[Simulation]:
+def borrowed(loaded: Any, solute: str | None) -> Iterator[Simulation]:
     """A Universe, an AtomGroup or an mdtraj Trajectory, which is left as it was found."""
     if isinstance(loaded, MDAnalysis.Universe | MDAnalysis.AtomGroup):
         if not has_frames(loaded.universe):
             raise InputError("The Universe has no coordinates. Load a trajectory into it.")
         with _restoring(loaded.universe.trajectory):
-            yield _from_atoms(loaded.atoms)
+            yield _from_atoms(loaded.atoms, solute)
     elif hasattr(loaded, "xyz"):
-        yield _from_mdtraj(loaded)
+        yield _from_mdtraj(loaded, solute)
     else:
         raise InputError(
             f"A {type(loaded).__name__} cannot be the topology. Give a file, an MDAnalysis Universe"
@@ -43,18 +44,18 @@ def borrowed(loaded: Any) -> Iterator[Simulation]:
         )
 
 
-def _from_mdtraj(trajectory: Any) -> Simulation:
+def _from_mdtraj(trajectory: Any, solute: str | None) -> Simulation:
     name = "the mdtraj Trajectory"
     if trajectory.topology is None or not len(trajectory):
         raise InputError("The mdtraj Trajectory needs a topology and at least one frame.")
-    topology = _from_first_frame(structure_of(from_mdtraj(trajectory), name), name)
+    topology = _from_first_frame(structure_of(from_mdtraj(trajectory), name), name, solute)
     source = Source(
         name, lambda: nullcontext(Stream(len(trajectory), mdtraj_snapshots(trajectory)))
     )
     return Simulation(topology, [[source]], [])
 
 
-def _from_atoms(atoms: Any) -> Simulation:
+def _from_atoms(atoms: Any, solute: str | None) -> Simulation:
     universe, trajectory = atoms.universe, atoms.universe.trajectory
     files = _existing(universe.filename)
     name = files[0] if files else "the Universe"
@@ -63,9 +64,9 @@ def _from_atoms(atoms: Any) -> Simulation:
     is_given = np.isin(universe.atoms.indices, atoms.indices)
     structure = replace(structure, is_chosen=structure.is_chosen & is_given)
     if files and not structure.has_all_bonds and (start := _as_in_file(structure, name)):
-        topology = topology_of(start, name)
+        topology = topology_of(start, name, solute)
     else:
-        topology = _from_first_frame(structure, name)
+        topology = _from_first_frame(structure, name, solute)
 
     readers = getattr(trajectory, "readers", [trajectory])
     files += [included for file in files for included in included_files(file)]
@@ -92,13 +93,13 @@ def _as_in_file(structure: Structure, path: str) -> Structure | None:
     return None
 
 
-def _from_first_frame(structure: Structure, name: str) -> Topology:
+def _from_first_frame(structure: Structure, name: str, solute: str | None) -> Topology:
     """Bonds that were taken from a frame cannot check that frame, but the atoms' names can."""
-    topology = topology_of(structure, name)
+    topology = topology_of(structure, name, solute)
     if structure.has_residues and not structure.has_all_bonds and not fits_names(topology.protein):
         raise InputError(
             f"The first frame of {name} does not fit its residues. Either the atoms are not in the"
-            " order of the topology, or the protein is split and there is no box to join it by."
+            " order of the topology, or the molecule is split and there is no box to join it by."
             " Load it with the topology that the simulation used, or make it whole first."
         )
     return topology

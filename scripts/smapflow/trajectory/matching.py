@@ -1,6 +1,8 @@
 """Trajectories matched to a topology: by the count of atoms, then by every bond."""
 
+import json
 import math
+import re
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -16,6 +18,7 @@ from smapflow.trajectory.reading import (
     read_frames,
 )
 from smapflow.trajectory.runs import has_clock
+from smapflow.trajectory.solute import default_solute, selection_with
 from smapflow.trajectory.topology import Topology
 from smapflow.trajectory.whole import Unwrapper
 
@@ -46,6 +49,7 @@ class Trajectories:
             if has_made_up_stamps(firsts):
                 self._made_up_stamps.add(source)
             self.has_clock[source] = has_clock(firsts) and source not in self._made_up_stamps
+        self._refuse_missing_molecules()
         self._settle_bonds(samples)
         self.bound = self._bound(samples[0][1])
         protein = self.topology.protein
@@ -54,7 +58,7 @@ class Trajectories:
         self._progress, self._read = Progress("frames", total), 0
 
     def read(self, sources: list[Source]) -> Iterator[RawFrame]:
-        """The frames, with the protein's atoms alone."""
+        """The frames, with the solute's atoms alone."""
         for source in sources:
             is_made_up = source in self._made_up_stamps
             for frame in read_frames(source, self._note, self._columns(source)):
@@ -80,10 +84,20 @@ class Trajectories:
             f"such as {lengths[0]:.1f} Å from {first} to {second}. {self._cure(frame, lengths)}"
         )
 
+    def note_strays(self) -> None:
+        """Call it after the last frame."""
+        if self._unwrap and self._unwrap.strays:
+            labels = [self.topology.protein.residue_label(a) for a in sorted(self._unwrap.strays)]
+            self._note(
+                "Out of contact with the rest of the solute in some frames, and then put in the"
+                f" nearest image: the molecules of {_some(labels)}. Their wandering can outweigh"
+                " all other motion. To drop them, set `solute`."
+            )
+
     def _cure(self, frame: RawFrame, wrong_lengths: NDArray[np.float32]) -> str:
         if frame.box is None and wrong_lengths.min() > SPLIT_LENGTH:
             return (
-                "The protein is split, and the file has no box to join it by. Make it whole first."
+                "The molecule is split, and the file has no box to join it by. Make it whole first."
             )
         if frame.number > 0:
             return "The frame is broken. Cut the run before it with `stop`."
@@ -102,6 +116,21 @@ class Trajectories:
     def _columns(self, source: Source) -> NDArray[np.int64]:
         return np.searchsorted(self._layouts[source], self.topology.protein.topology_indices)
 
+    def _refuse_missing_molecules(self) -> None:
+        given = self.topology
+        asked = (
+            given.protein.is_heavy
+            & ~default_solute(given.structure)[given.protein.topology_indices]
+        )
+        for source, layout in self._layouts.items():
+            missing = np.flatnonzero(asked & ~np.isin(given.protein.topology_indices, layout))
+            if len(missing):
+                raise InputError(
+                    f"{source.name} holds only {len(layout)} atoms of {given.path}, and lacks"
+                    f" {given.protein.residue_label(missing[0])}. Give trajectories with all of"
+                    " `solute`, or select less."
+                )
+
     def _settle_bonds(self, samples: list[tuple[Source, RawFrame]]) -> None:
         given, indices = self.topology, self.topology.protein.topology_indices
         in_all = np.all([np.isin(indices, layout) for layout in self._layouts.values()], axis=0)
@@ -110,6 +139,8 @@ class Trajectories:
             for source, frame in samples
         ]
         self.topology = given.as_simulated(in_all, frames)
+        if given.protein.is_bead.any():  # whose bonds are only a means to make them whole
+            return
         for verdict, bonds in (
             (
                 f"Bonded in the trajectory, though not in {given.path}",
@@ -121,17 +152,22 @@ class Trajectories:
             ),
         ):
             if bonds:
-                more = f", and {len(bonds) - 5} more" if len(bonds) > 5 else ""
-                self._note(f"{verdict}: {', '.join(bonds[:5])}{more}.")
+                self._note(f"{verdict}: {_some(bonds)}.")
 
     def _bound(self, first: RawFrame) -> list[str]:
         topology = self.topology
         holds_all = len(first.positions) == len(topology.system)
-        bound = topology.bound(first.positions, first.box) if holds_all else topology.bound()
-        if bound:
+        frame = (first.positions, first.box) if holds_all else None
+        if bound := topology.bound(frame):
+            is_bound = topology.is_bound(frame)
+            line = selection_with(topology.structure, topology.selection, is_bound)
+            atoms = np.flatnonzero(is_bound)
+            are_held = all(np.isin(atoms, layout).all() for layout in self._layouts.values())
             self._note(
-                "Bound to the protein, but in neither the mappings nor a recomputed energy:"
-                f" {', '.join(bound)}."
+                "Bound to the solute, but in neither the mappings nor a recomputed energy:"
+                f" {_some(bound)}. To include them,"
+                f" {'' if are_held else 'give trajectories that hold them, and '}set"
+                f" `solute: {_as_yaml(line)}`."
             )
         return bound
 
@@ -146,3 +182,12 @@ class Trajectories:
                 f" {sizes}. Give the topology that belongs to this trajectory."
             )
         return layouts[names[len(frame.positions)]]
+
+
+def _some(items: list[str], most: int = 5) -> str:
+    more = f", and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
+
+
+def _as_yaml(text: str) -> str:
+    return text if re.fullmatch(r"[\w ()+'-]+", text) else json.dumps(text)

@@ -1,4 +1,4 @@
-"""Telling protein from water and the rest, by chemistry and not by residue names."""
+"""Residues, chains and water, told by chemistry as far as it goes."""
 
 import itertools
 import string
@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.atoms import Atoms
+from smapflow.atoms import UNKNOWN_ELEMENT, Atoms
 from smapflow.trajectory.chemistry import VIRTUAL
 from smapflow.trajectory.whole import connected_groups
 
+_WATER_BEADS = ("W", "WF", "WN", "PW", "SW", "TW")  # Martini's residues
 _CHAIN_LETTERS = np.array(list(string.ascii_uppercase + string.ascii_lowercase + string.digits))
 
 
@@ -46,28 +47,21 @@ def _sizes_of_residues(atoms: list[tuple[str, str]]) -> list[int]:
 def is_water(system: Atoms) -> NDArray[np.bool_]:
     heavy = np.bincount(system.residues, ~np.isin(system.elements, ("H", VIRTUAL)))
     oxygens = np.bincount(system.residues, system.elements == "O")
-    return np.asarray(((heavy == 1) & (oxygens == 1))[system.residues])
+    is_bead = (system.elements == UNKNOWN_ELEMENT) & np.isin(system.residue_names, _WATER_BEADS)
+    is_hydroxyl = system.residue_names == "ROH"  # with which GLYCAM ends a sugar
+    return np.asarray(((heavy == 1) & (oxygens == 1))[system.residues] & ~is_hydroxyl | is_bead)
 
 
-def is_protein(solute: Atoms) -> NDArray[np.bool_]:
-    """Molecules of two or more residues with an amino acid among them, caps and all."""
-    amino_acids = set.intersection(
-        *(set(solute.residues[solute.names == name]) for name in ("N", "CA", "C"))
-    )
-    if not amino_acids:
-        return np.zeros(len(solute), bool)
-    molecules = connected_groups(solute.residues.max() + 1, solute.residues[solute.bonds])
-    peptides = np.intersect1d(
-        molecules[list(amino_acids)], np.flatnonzero(np.bincount(molecules) > 1)
-    )
-    return np.isin(molecules[solute.residues], peptides)
+def heavy_owners(atoms: Atoms) -> NDArray[np.int64]:
+    """For a hydrogen the atom that it is bonded to, and for any other atom itself."""
+    owners, is_heavy = np.arange(len(atoms)), atoms.is_heavy
+    for hydrogen, heavy in (atoms.bonds.T, atoms.bonds.T[::-1]):
+        owners[hydrogen[~is_heavy[hydrogen]]] = heavy[~is_heavy[hydrogen]]
+    return owners
 
 
 def numbered(protein: Atoms) -> Atoms:
     """Residues counted from 0, each hydrogen in its heavy atom's, and one letter per chain."""
-    owners = np.arange(len(protein))
-    for hydrogen, heavy in (protein.bonds.T, protein.bonds.T[::-1]):
-        owners[hydrogen[~protein.is_heavy[hydrogen]]] = heavy[~protein.is_heavy[hydrogen]]
     # Alternate locations and late hydrogens split a residue into several stretches of the file.
     heavy = protein.subset(protein.is_heavy)
     labels: list[NDArray[Any]] = [
@@ -78,12 +72,22 @@ def numbered(protein: Atoms) -> Atoms:
     ]
     residues = np.zeros(len(protein), np.int64)
     residues[protein.is_heavy] = residues_of(labels, heavy.names, np.full(len(heavy), ""))
-    residues = residues[owners]
+    counted = replace(protein, residues=residues[heavy_owners(protein)])
+    return replace(counted, chains=_chain_letters(counted))
 
-    chains = protein.chains
-    if not (np.char.str_len(chains) == 1).all():
-        is_backbone_bond = np.isin(protein.elements[protein.bonds], ("C", "N")).all(axis=1)
-        links = residues[protein.bonds[is_backbone_bond]]
-        groups = connected_groups(residues.max() + 1, links[np.abs(np.diff(links)[:, 0]) == 1])
-        chains = _CHAIN_LETTERS[groups[residues] % len(_CHAIN_LETTERS)]
-    return replace(protein, residues=residues, chains=chains)
+
+def _chain_letters(solute: Atoms) -> NDArray[np.str_]:
+    """The file's, if all chains have one. A ligand without one gets a letter that is free."""
+    is_kept = np.char.str_len(solute.chains) == 1
+    is_kept &= is_kept[solute.is_polymer].all()
+    if is_kept.all():
+        return solute.chains
+    # Chains that a disulphide joins stay apart.
+    may_link = np.isin(solute.elements, ("C", "N", UNKNOWN_ELEMENT)) | ~solute.is_protein
+    links = solute.residues[solute.bonds[may_link[solute.bonds].all(axis=1)]]
+    groups = connected_groups(solute.residues.max() + 1, links[np.abs(np.diff(links)[:, 0]) == 1])
+    _, unnamed = np.unique(groups[solute.residues[~is_kept]], return_inverse=True)
+    free_first = np.argsort(np.isin(_CHAIN_LETTERS, solute.chains[is_kept]), kind="stable")
+    letters = solute.chains.astype("U1")
+    letters[~is_kept] = _CHAIN_LETTERS[free_first[unnamed % len(_CHAIN_LETTERS)]]
+    return letters

@@ -1,4 +1,4 @@
-"""The protein's potential energy in given frames, term by term."""
+"""The solute's potential energy in given frames, term by term."""
 
 import copy
 import math
@@ -42,7 +42,8 @@ class Potential:
 
     def __init__(self, forcefield: ForceField, simulation: Simulation, threads: int) -> None:
         self._forcefield, self._simulation, self._threads = forcefield, simulation, threads
-        self._pairs = len(simulation.atoms) ** 2 // 2
+        self._atoms = simulation.atoms.subset(forcefield.atoms)
+        self._pairs = len(self._atoms) ** 2 // 2
         self._rest = copy.deepcopy(forcefield.system)
         self._nonbonded = take_nonbonded(self._rest)
         _drop_unused_maps(self._rest)
@@ -74,15 +75,15 @@ class Potential:
 
     def solvated_frames(self, frames: int) -> int:
         """As many as take `COMPARISON_SECONDS`, or as long as all of them take in vacuum."""
-        vacuum = _VACUUM_PER_ATOM * len(self._simulation.atoms) + _VACUUM_PER_PAIR * self._pairs
+        vacuum = _VACUUM_PER_ATOM * len(self._atoms) + _VACUUM_PER_PAIR * self._pairs
         seconds = max(COMPARISON_SECONDS, frames * vacuum)
         return min(frames, math.ceil(seconds / (_SOLVENT_PER_PAIR * self._pairs)))
 
     def _standard_solvent(self) -> Solvent | None:
         for model in ("gbn2", "obc2"):
             try:
-                return standard_solvent(model, self._simulation.atoms, self._forcefield.system)
-            except ValueError:  # radii beyond GBn2's tables, or no point charges
+                return standard_solvent(model, self._atoms, self._forcefield.system)
+            except (ValueError, KeyError):  # radii beyond the tables, or no point charges
                 continue
         return None
 
@@ -99,7 +100,8 @@ class Potential:
         size = 1 + _PAIRS_PER_BATCH // max(self._pairs, 5_000)
         progress = Progress("energies", len(frames))
         for start in range(0, len(frames), size):
-            positions = self._simulation.positions(frames[start : start + size]) * NM_PER_ANGSTROM
+            positions = self._simulation.positions(frames[start : start + size])
+            positions = positions.take(self._forcefield.atoms, axis=1) * NM_PER_ANGSTROM
             positions = np.ascontiguousarray(positions.transpose(0, 2, 1))
             yield positions - positions.mean(axis=2, keepdims=True)
             progress.report(start + len(positions))

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.errors import InputError
 from smapflow.frames import evenly_spaced
+from smapflow.trajectory.energy_check import no_energy
 from smapflow.trajectory.simulation import Simulation
 
 # Å, finest first. Rounding to the finest adds a fifth of a bond's thermal energy. The usual xtc
@@ -26,10 +26,10 @@ def refuse_coarse_coordinates(simulation: Simulation, wanted: NDArray[np.int64])
         phases = 2 * np.pi * (positions[first] - positions[second]).ravel() / COARSE_STEPS[:, None]
         on_grid = COARSE_STEPS[np.cos(phases).mean(axis=1) > 0.9]
         if len(on_grid):
-            raise InputError(
+            raise no_energy(
                 f"The coordinates of run {runs[frame] + 1} of {simulation.topology} are rounded to"
                 f" {on_grid[-1]:.2g} Å, too coarsely to recompute an energy: it would be mostly"
                 " rounding error. Give trajectories with a precision of 0.01 Å or better (1000 in"
-                " an xtc), or the protein's energies from the simulation itself in `energies:"
+                " an xtc), or the solute's energies from the simulation itself in `energies:"
                 " {files: ...}`."
             )

@@ -1,4 +1,4 @@
-"""Streaming a simulation into arrays of the whole protein."""
+"""Streaming a simulation into arrays of the whole solute."""
 
 import dataclasses
 import logging
@@ -17,12 +17,13 @@ from smapflow.errors import InputError
 from smapflow.files.storage import FilePath, GrowingArray
 from smapflow.frames import Frames
 from smapflow.trajectory.arrays import checked_coordinates, run_lengths
+from smapflow.trajectory.gromacs import included_files
 from smapflow.trajectory.loaded import Simulation, borrowed
 from smapflow.trajectory.matching import Trajectories
 from smapflow.trajectory.reading import file_source
 from smapflow.trajectory.runs import Place, Run, Window
 from smapflow.trajectory.streams import Hints
-from smapflow.trajectory.topology import included_files, read_topology
+from smapflow.trajectory.topology import read_topology
 from smapflow.trajectory.whole import Unwrapper
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Prepared:
-    protein: Atoms  # at the first frame; with hydrogens, if every file has them
+    protein: Atoms  # the solute at the first frame; with hydrogens, if every file has them
     frames: Frames
     left_out: dict[str, int]
     bound: list[str]
@@ -44,14 +45,15 @@ def prepare(
     window: Window,
     heavy_path: FilePath,
     hydrogen_path: FilePath,
+    solute: str | None = None,
 ) -> Prepared:
-    """Write the whole protein's heavy atoms and hydrogens, as (frames, atoms, 3) .npy files.
+    """Write the whole solute's heavy atoms and hydrogens, as (frames, atoms, 3) .npy files.
 
     `topology` is a file, and each of the `runs` lists its parts. Or it is an MDAnalysis Universe
     or AtomGroup or an mdtraj Trajectory, which brings its own frames, and `runs` is empty.
     """
-    notes: list[str] = []
-    with _simulation(topology, runs) as simulation:
+    with _simulation(topology, runs, solute) as simulation:
+        notes = list(simulation.topology.notes)
         sources = [source for parts in simulation.runs for source in parts]
         trajectories = Trajectories(simulation.topology, sources, notes.append)
         protein = trajectories.topology.protein
@@ -74,6 +76,7 @@ def prepare(
                 counts.append((run.read, run.joined))
                 names = ", ".join(part.name for part in parts)
                 log.info("Kept %d of %d frames of %s.", len(run.places), run.read, names)
+    trajectories.note_strays()
     for note in notes:
         log.warning(note)
     return Prepared(
@@ -108,16 +111,16 @@ def prepare_arrays(
     return Prepared(atoms, _frames(places, [(each, each) for each in lengths]), {}, [], [], [])
 
 
-def prepare_structure(topology_path: FilePath) -> Prepared:
-    """The whole protein of a topology file that stands alone, without trajectories."""
-    topology = read_topology(topology_path)
+def prepare_structure(topology_path: FilePath, solute: str | None = None) -> Prepared:
+    """The whole solute of a topology file that stands alone, without trajectories."""
+    topology = read_topology(topology_path, solute)
     protein = topology.protein
-    if not (topology.has_positions and protein.has_names):
+    if not (topology.structure.has_positions and protein.has_names):
         raise InputError(
             f"{topology_path} lacks coordinates or atom names, which the graph needs. Give a pdb or"
             " gro file."
         )
-    if topology.has_all_bonds:  # a force field lists its restraints among them
+    if topology.structure.has_all_bonds:  # a force field lists its restraints among them
         everything = np.ones(len(protein), bool)
         topology = topology.as_simulated(everything, [(protein.positions, topology.box)])
         protein = topology.protein
@@ -127,7 +130,7 @@ def prepare_structure(topology_path: FilePath) -> Prepared:
         frames=_frames([np.empty((0, 5))], [(0, 0)]),
         left_out=topology.left_out(),
         bound=topology.bound(),
-        notes=[],
+        notes=topology.notes,
         files_read=[str(topology_path)],
     )
 
@@ -139,7 +142,7 @@ def _frames(places: list[NDArray[np.float64]], counts: list[tuple[int, int]]) ->
 
 
 def _simulation(
-    topology: FilePath | Any, runs: Sequence[Sequence[str]]
+    topology: FilePath | Any, runs: Sequence[Sequence[str]], solute: str | None
 ) -> AbstractContextManager[Simulation]:
     if not isinstance(topology, str | os.PathLike):
         if runs:
@@ -147,11 +150,11 @@ def _simulation(
                 f"A {type(topology).__name__} brings its own frames. Load the trajectories into it,"
                 " or give the topology as a file."
             )
-        return borrowed(topology)
+        return borrowed(topology, solute)
     path = os.fspath(topology)
     if not (runs and all(runs)):
         raise InputError(f"{path} comes without trajectories. Give at least one file for each run.")
-    read = read_topology(path)
+    read = read_topology(path, solute)
     hints = Hints(len(read.system), cache(read.box_angles))
     sources = [[file_source(part, hints) for part in parts] for parts in runs]
     trajectories = [source.name for parts in sources for source in parts]

@@ -1,65 +1,29 @@
 """Choosing atoms with MDAnalysis selections."""
 
 import os
-from typing import Any
 
-import MDAnalysis
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.atoms import BACKBONE, Atoms
-from smapflow.errors import InputError
+from smapflow.atoms import Atoms
+from smapflow.errors import InputError, reason
 from smapflow.files.mapping_files import read_mappings
 from smapflow.mappings import MappingSpace
-from smapflow.trajectory.topology import first_line
+from smapflow.trajectory.selection_language import matches, universe_of
 
+ATOMS_PER_SITE = 8  # about a residue's, for atoms that have no residues
 BUILT_IN_NAMES = ("calpha", "backbone", "random", "optimised", "guided", "mobile", "charged")
-
-
-def _universe(protein: Atoms) -> Any:
-    _, firsts, residues = np.unique(protein.residues, return_index=True, return_inverse=True)
-    chains, segments = np.unique(protein.chains[firsts], return_inverse=True)
-    universe = MDAnalysis.Universe.empty(
-        len(protein),
-        len(firsts),
-        len(chains),
-        atom_resindex=residues,
-        residue_segindex=segments,
-        trajectory=True,
-    )
-    attributes = {
-        "names": protein.names,
-        "elements": protein.elements,
-        "types": protein.elements,
-        "chainIDs": protein.chains,
-        "resnames": protein.residue_names[firsts],
-        "resids": protein.residue_numbers[firsts],
-        "resnums": protein.residue_numbers[firsts],
-        "icodes": protein.insertion_codes[firsts],
-        "segids": chains,
-    }
-    for name, values in attributes.items():
-        universe.add_TopologyAttr(name, values.tolist())
-    universe.atoms.positions = protein.positions
-    return universe
 
 
 def select(protein: Atoms, selection: str) -> NDArray[np.int64]:
     """(mappings, atoms) from a file of indices, or one row from a selection."""
     if os.path.isfile(selection):
         return read_mappings(selection, protein)
-    # MDAnalysis knows these two by residue names, and would drop modified residues.
-    backbone = f"(name {' '.join(BACKBONE)})"
-    words = selection.replace("(", " ( ").replace(")", " ) ").split()
-    by_chemistry = " ".join(
-        {"protein": "all", "backbone": backbone}.get(word, word) for word in words
-    )
-    universe = _universe(protein)
     try:
-        atoms = universe.select_atoms(by_chemistry).indices
+        atoms = np.flatnonzero(matches(universe_of(protein), protein, selection))
     except Exception as error:  # the parser raises every kind
         raise InputError(
-            f"{selection!r} is neither a file nor an MDAnalysis selection ({first_line(error)})."
+            f"{selection!r} is neither a file nor an MDAnalysis selection ({reason(error)})."
             " Write one like 'resid 3-18'."
         ) from None
     if not len(atoms):
@@ -75,12 +39,10 @@ def mapping_space(
 ) -> MappingSpace:
     """The mappings to search. By default they have one site per selected residue."""
     candidates = np.unique(select(protein, selection)) if selection else np.arange(len(protein))
-    if sites is None and not protein.has_names:
-        raise InputError(
-            "The topology names no residues, so there is no default size. Set `sites`."
-        )
+    residues = len(set(protein.residues[candidates]))
+    usual = residues if protein.has_names else max(len(candidates) // ATOMS_PER_SITE, 3)
     space = MappingSpace(
-        sites or len(set(protein.residues[candidates])),
+        sites or usual,
         candidates,
         np.unique(select(protein, forced)) if forced else np.empty(0, np.int64),
     )
@@ -95,14 +57,15 @@ def mapping_space(
 def mappings_to_compare(
     protein: Atoms, space: MappingSpace, own: dict[str, str]
 ) -> dict[str, NDArray[np.int64]]:
-    """Cα and backbone within the selection, then the user's own."""
-    carbon_alpha = protein.names[space.candidates] == "CA"
-    backbone = np.isin(protein.names[space.candidates], BACKBONE)
-    built_in = {"calpha": space.candidates[carbon_alpha], "backbone": space.candidates[backbone]}
-    mappings = {
-        name: atoms for name, atoms in built_in.items() if protein.has_names and len(atoms) > 1
-    }
-    owners = dict.fromkeys(BUILT_IN_NAMES, "a built-in mapping")
+    """The trace and the backbone within the selection, then the user's own."""
+    trace, backbone = (
+        space.candidates[mask[space.candidates]] for mask in (protein.is_trace, protein.is_backbone)
+    )
+    built_in = {"calpha" if (protein.names[trace] == "CA").all() else "trace": trace}
+    if not np.array_equal(trace, backbone) or not protein.is_bead.any():
+        built_in["backbone"] = backbone
+    mappings = {name: atoms for name, atoms in built_in.items() if len(atoms) > 1}
+    owners = dict.fromkeys([*BUILT_IN_NAMES, *built_in], "a built-in mapping")
     for name, selection in own.items():
         rows = select(protein, selection)
         row_names = [name] if len(rows) == 1 else [f"{name}_{row + 1}" for row in range(len(rows))]

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from smapflow.atoms import Atoms, unnamed_atoms
 from smapflow.errors import InputError
+from smapflow.trajectory.beads import with_beads
 from smapflow.trajectory.chemistry import element_of
 from smapflow.trajectory.molecules import residues_of
 
@@ -22,6 +23,7 @@ _LONGEST_BOND_TO_HYDROGEN = 1.5  # Å
 class Structure:
     atoms: Atoms  # with the bonds that are stated
     is_chosen: NDArray[np.bool_]  # False for all but one of a residue's alternate locations
+    segments: NDArray[np.str_] | None  # None where the file has chains at most
     box: NDArray[np.float32] | None
     has_positions: bool
     has_residues: bool
@@ -41,9 +43,11 @@ def structure_of(universe: Any, name: str) -> Structure:
     positions = universe.atoms.positions if has_positions else np.zeros((count, 3), np.float32)
     atoms = (_named_atoms if has_residues else _bare_atoms)(universe, positions)
     is_forcefield = hasattr(universe.atoms, "charges") and len(atoms.bonds) > 0
+    segments = _text(universe, "segids")
     return Structure(
         atoms=atoms,
         is_chosen=_is_chosen_location(universe, atoms),
+        segments=segments if (segments != "").any() else None,
         box=periodic_box(universe.dimensions) if has_positions else None,
         has_positions=has_positions,
         has_residues=has_residues,
@@ -90,7 +94,7 @@ def _named_atoms(universe: Any, positions: NDArray[np.float32]) -> Atoms:
     elements = np.array([element_by_kind[kind] for kind in kinds])
     listed = universe.bonds.indices if hasattr(universe, "bonds") else []
     bonds = np.sort(np.array(listed, np.int64).reshape(-1, 2), axis=1)
-    return Atoms(
+    atoms = Atoms(
         names=names,
         elements=elements,
         residues=residues,
@@ -102,6 +106,7 @@ def _named_atoms(universe: Any, positions: NDArray[np.float32]) -> Atoms:
         positions=positions,
         bonds=bonds[(elements[bonds] != "H").any(axis=1)],
     )
+    return with_beads(atoms)
 
 
 def _is_chosen_location(universe: Any, system: Atoms) -> NDArray[np.bool_]:

@@ -1,4 +1,4 @@
-"""Reading a topology, and finding the protein in it."""
+"""Reading a topology, and finding the solute in it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,109 +8,125 @@ import numpy as np
 from MDAnalysis.lib.distances import capped_distance
 from numpy.typing import NDArray
 
-from smapflow.atoms import Atoms
-from smapflow.errors import InputError
+from smapflow.atoms import UNKNOWN_ELEMENT, Atoms
 from smapflow.files.storage import FilePath
+from smapflow.trajectory.beads import Sample
 from smapflow.trajectory.bonds import (
-    Sample,
+    are_beads,
     bonds_borne_out,
     bonds_of_structure,
     missing_from,
     skeleton,
 )
-from smapflow.trajectory.chemistry import COVALENT_RADII, VIRTUAL
-from smapflow.trajectory.formats import first_line as first_line
-from smapflow.trajectory.gromacs import included_files as included_files
-from smapflow.trajectory.molecules import is_protein, is_water, numbered
+from smapflow.trajectory.chemistry import SALT, can_bond
+from smapflow.trajectory.molecules import is_water, numbered
+from smapflow.trajectory.solute import default_solute, default_word, is_eligible, solute_of
 from smapflow.trajectory.structure import Structure, structure_of
 from smapflow.trajectory.universes import amber_box_angles, open_universe
 
-SALT = ("Na", "K", "Cl")
 CONTACT_DISTANCE = 3.5  # Å
 
 
 @dataclass(frozen=True)
 class Topology:
-    """A user's topology file: `system` has all its atoms, and `protein` ours, with hydrogens."""
+    """A user's topology file, and in `protein` its solute, of any kind and with hydrogens."""
 
     path: str
-    system: Atoms
+    structure: Structure  # with the bonds that we go by
+    selection: str | None  # the user's `solute`
     protein: Atoms
-    box: NDArray[np.float32] | None
-    has_positions: bool
-    has_all_bonds: bool
+    notes: list[str]
 
     @property
-    def _is_protein_residue(self) -> NDArray[np.bool_]:
-        return np.isin(self.system.residues, self.system.residues[self.protein.topology_indices])
+    def system(self) -> Atoms:
+        return self.structure.atoms
+
+    @property
+    def box(self) -> NDArray[np.float32] | None:
+        return self.structure.box
 
     def layouts(self) -> dict[str, NDArray[np.int64]]:
         """The sets of atoms that a trajectory may hold, as indices into the system."""
-        solute = ~is_water(self.system)
+        system, is_dry = self.system, ~is_water(self.system)
+        default = system.subset(default_solute(self.structure))
+        kind = "the protein" if default_word(system) == "protein" else "the nucleic acid"
         return {
-            "the whole system": np.arange(len(self.system)),
-            "the protein": self.protein.topology_indices,
-            "the protein with its virtual sites": np.flatnonzero(self._is_protein_residue),
-            "its heavy atoms": self.protein.topology_indices[self.protein.is_heavy],
-            **self._without_attachments(),
-            "all but water": np.flatnonzero(solute),
-            "all but water and salt": np.flatnonzero(solute & ~np.isin(self.system.elements, SALT)),
+            "the whole system": np.arange(len(system)),
+            **(self._forms("the solute", self.protein) if self.selection else {}),
+            **(self._forms(kind, default) if len(default) else {}),
+            **self._without_attachments(default),
+            "all but water": np.flatnonzero(is_dry),
+            "all but water and salt": np.flatnonzero(is_dry & ~np.isin(system.elements, SALT)),
         }
 
-    def _without_attachments(self) -> dict[str, NDArray[np.int64]]:
+    def _forms(self, name: str, atoms: Atoms) -> dict[str, NDArray[np.int64]]:
+        return {
+            name: atoms.topology_indices,
+            f"{name} with its virtual sites": np.flatnonzero(self._in_residues_of(atoms)),
+            f"the heavy atoms of {name}": atoms.topology_indices[atoms.is_heavy],
+        }
+
+    def _without_attachments(self, default: Atoms) -> dict[str, NDArray[np.int64]]:
         """What distances alone attach to the chains may be a ligand that clashes with them."""
-        if self.has_all_bonds or not self.protein.has_names:
+        if self.structure.has_all_bonds or not default.has_names or are_beads(default):
             return {}
-        chains = self.protein.subset(
-            is_protein(replace(self.protein, bonds=skeleton(self.protein)))
-        )
+        counted = numbered(default)
+        chains = counted.subset(replace(counted, bonds=skeleton(counted)).is_polymer)
         return {
             "its chains alone": chains.topology_indices,
             "their heavy atoms": chains.topology_indices[chains.is_heavy],
         }
 
+    def _in_residues_of(self, atoms: Atoms) -> NDArray[np.bool_]:
+        return np.isin(self.system.residues, self.system.residues[atoms.topology_indices])
+
     def left_out(self) -> dict[str, int]:
-        """How many residues of each name are not part of the protein."""
-        others = self.system.subset(~self._is_protein_residue)
+        """How many residues of each name are not part of the solute."""
+        others = self.system.subset(~self._in_residues_of(self.protein))
         _, firsts = np.unique(others.residues, return_index=True)
         return dict(Counter(others.residue_names[firsts].tolist()))
 
-    def bound(
-        self, positions: NDArray[np.float32] | None = None, box: NDArray[np.float32] | None = None
-    ) -> list[str]:
-        """Metals and cofactors that touch the protein, in a frame of the system or in the file."""
-        system = self.system
-        if positions is None:
-            if not self.has_positions:
-                return []
-            positions, box = system.positions, self.box
-        ignored = np.isin(system.elements, (*SALT, "H", VIRTUAL)) | is_water(system)
-        others = np.flatnonzero(~self._is_protein_residue & ~ignored)
-        if not len(others):
-            return []
-        heavy = self.protein.topology_indices[self.protein.is_heavy]
-        pairs = capped_distance(
-            positions[others], positions[heavy], CONTACT_DISTANCE, box=box, return_distances=False
+    def is_bound(self, frame: Sample | None = None) -> NDArray[np.bool_]:
+        """The molecules that touch the solute, in a `frame` of the system or in the file."""
+        system, is_touching = self.system, np.zeros(len(self.system), bool)
+        positions, box = frame or (system.positions, self.box)
+        is_other = is_eligible(
+            replace(self.structure, is_chosen=~self._in_residues_of(self.protein))
         )
-        touching = np.unique(others[pairs[:, 0]])
-        names = (f"{system.residue_names[a]} {system.residue_numbers[a]}" for a in touching)
-        return list(dict.fromkeys(names))
+        # Beads are in touch with their membrane and solvent, and not bound to them.
+        others = np.flatnonzero(is_other & ~np.isin(system.elements, (*SALT, "H", UNKNOWN_ELEMENT)))
+        if len(others) and (frame or self.structure.has_positions):
+            heavy = positions[self.protein.topology_indices[self.protein.is_heavy]]
+            pairs = capped_distance(
+                positions[others], heavy, CONTACT_DISTANCE, box=box, return_distances=False
+            )
+            is_touching[others[pairs[:, 0]]] = True
+        return system.molecules_with(is_touching) & is_other & system.is_heavy
+
+    def bound(self, frame: Sample | None = None) -> list[str]:
+        """The residues of `is_bound`, in words."""
+        atoms = self.system.subset(self.is_bound(frame))
+        return list(dict.fromkeys(map("{} {}".format, atoms.residue_names, atoms.residue_numbers)))
 
     def box_angles(self) -> list[float]:
         return amber_box_angles(self.path) if self.box is None else list(self.box[3:])
 
     def as_simulated(self, atoms: NDArray[np.bool_], samples: Sequence[Sample]) -> "Topology":
-        """With those of the protein's `atoms` that frames hold, bonded as in these `samples`."""
+        """With those of the solute's `atoms` that frames hold, bonded as in these `samples`."""
         protein = self.protein.subset(atoms)
         if not protein.has_names:
             return replace(self, protein=protein)
-        bonds = bonds_borne_out(protein, samples, self.has_all_bonds)
+        bonds = bonds_borne_out(protein, samples, self.structure.has_all_bonds)
         # Residues, chains and what is attached all follow from the bonds, so they are found anew.
-        solute = replace(self.system.subset(protein.topology_indices), bonds=bonds)
-        return replace(self, protein=_protein_among(solute, self.path))
+        given, indices = self.system.bonds, protein.topology_indices
+        others = given[~np.isin(given, indices).all(axis=1)]
+        structure = _bonded(self.structure, np.concatenate([indices[bonds], others]))
+        is_solute, _ = solute_of(structure, self.selection, self.path)
+        solute = numbered(structure.atoms.subset(indices[is_solute[indices]]))
+        return replace(self, structure=structure, protein=solute)
 
     def bonds_not_in(self, other: "Topology") -> list[str]:
-        """The protein's bonds between heavy atoms that the `other` lacks, in words."""
+        """The solute's bonds between heavy atoms that the `other` lacks, in words."""
         own, others = (
             heavy.topology_indices[heavy.bonds]
             for heavy in (each.protein.subset(each.protein.is_heavy) for each in (self, other))
@@ -120,35 +136,23 @@ class Topology:
         return [" to ".join(map(self.protein.label, bond)) for bond in atoms]
 
 
-def read_topology(path: FilePath) -> Topology:
-    return topology_of(structure_of(open_universe(path), str(path)), str(path))
+def read_topology(path: FilePath, solute: str | None = None) -> Topology:
+    return topology_of(structure_of(open_universe(path), str(path)), str(path), solute)
 
 
-def topology_of(structure: Structure, name: str) -> Topology:
-    system = structure.atoms
+def topology_of(structure: Structure, name: str, solute: str | None = None) -> Topology:
     if not structure.has_residues:
-        beads = system.subset(system.is_heavy & structure.is_chosen)
-        return Topology(name, system, beads, None, True, False)
-    organic = np.isin(system.elements, list(COVALENT_RADII)) & ~is_water(system)
-    solute = system.subset(organic & structure.is_chosen)
-    if len(solute) and not structure.has_all_bonds:
-        solute = replace(solute, bonds=bonds_of_structure(solute, structure.box))
-    protein = _protein_among(solute, name)
-    return Topology(
-        name, system, protein, structure.box, structure.has_positions, structure.has_all_bonds
-    )
+        is_solute, notes = solute_of(structure, solute, name)
+        bare = structure.atoms.subset(is_solute & structure.atoms.is_heavy)
+        return Topology(name, replace(structure, box=None), solute, bare, notes)
+    molecules = structure.atoms.subset(is_eligible(structure) & can_bond(structure.atoms.elements))
+    bonds = molecules.bonds
+    if len(molecules) and (are_beads(molecules) or not structure.has_all_bonds):
+        bonds = bonds_of_structure(molecules, structure.box)
+    structure = _bonded(structure, molecules.topology_indices[bonds])
+    is_solute, notes = solute_of(structure, solute, name)
+    return Topology(name, structure, solute, numbered(structure.atoms.subset(is_solute)), notes)
 
 
-def is_amber_topology(path: FilePath) -> bool:
-    with open(path, "rb") as file:
-        return file.read(8) == b"%VERSION"
-
-
-def _protein_among(solute: Atoms, name: str) -> Atoms:
-    protein = solute.subset(is_protein(solute))
-    if not len(protein):
-        raise InputError(
-            f"{name} holds no protein: no bonded residues with atoms named N, CA and C. "
-            "Give an atomistic topology, or an .xyz file for S_map alone."
-        )
-    return numbered(protein)
+def _bonded(structure: Structure, bonds: NDArray[np.int64]) -> Structure:
+    return replace(structure, atoms=replace(structure.atoms, bonds=bonds))
