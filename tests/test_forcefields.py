@@ -1,5 +1,6 @@
 """The simulation's own force field, on a toy dipeptide beside a charged solvent particle."""
 
+import gzip
 import re
 
 import numpy as np
@@ -106,6 +107,29 @@ def test_a_top_as_the_topology_brings_its_force_field(tmp_path):
     trajectory = write_frames(tmp_path / "toy.trr", POSITIONS[None])
     energies = recomputed(tmp_path, gromacs_files(tmp_path)[1], trajectory, [0])
     assert energies.values[0] == pytest.approx(by_hand(), abs=0.01)
+
+
+def packed(path, folder):
+    (folder / f"{path.name}.gz").write_bytes(gzip.compress(path.read_bytes()))
+    return folder / f"{path.name}.gz"
+
+
+def test_a_packed_top_brings_its_force_field_and_finds_its_includes(tmp_path):
+    top = gromacs_files(tmp_path)[1]
+    top.rename(tmp_path / "all.itp")
+    top.write_text('#include "all.itp"\n')
+    trajectory = write_frames(tmp_path / "toy.trr", POSITIONS[None])
+    energies = recomputed(tmp_path, packed(top, tmp_path), trajectory, [0])
+    assert energies.values[0] == pytest.approx(by_hand(), abs=0.01)
+
+
+def test_a_packed_parm7_brings_its_force_field(reference, tmp_path):
+    plain = reference / "trpzip2" / "trpzip2.parm7"
+    expected, found = (
+        energies_of(simulated(tmp_path, path, plain.with_suffix(".nc"), stop=3))
+        for path in (plain, packed(plain, tmp_path))
+    )
+    assert found.own_forcefield and found.values == pytest.approx(expected.values)
 
 
 def test_an_openmm_log_joins_its_dcd_on_time(tmp_path):

@@ -167,3 +167,10 @@ def test_an_index_group_counts_all_atoms_from_one(saved, chignolin):
     assert uncommented == ["[ mapping ]", "1 5 138"]
     assert group.partition("]")[2].split() == ["1", "5", "138"]
     assert read_mappings(saved(group, "m.ndx"), protein).tolist() == [[0, 1, 76]]
+
+
+@pytest.mark.parametrize("row", ["2.0 -3.5x", "2.0x -3.5"])
+def test_a_spoilt_cell_of_an_xvg_is_named_by_its_line(saved, row):
+    header = '@ xaxis label "Time (ps)"\n@ s0 legend "Potential"\n'
+    with pytest.raises(InputError, match=r"line 5: .*x' is not a number"):
+        read_energies(saved(f"{header}0.0 -1.5\n1.0 -2.5\n{row}\n3.0 -4.5\n", "a.xvg"), "kJ/mol")

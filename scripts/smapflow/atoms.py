@@ -157,6 +157,7 @@ class Atoms:
         padded = f" {name}" if len(name) < 4 and len(element) == 1 else name
         number = int(self.residue_numbers[atom])
         x, y, z = position
+        b_factor = min(max(b_factor, -99.99), 999.99)  # to fit its columns
         residue = f"{self.residue_names[atom]:<4.4}{self.chains[atom]:1.1}"
         residue += f"{min(number, number % 10_000):4d}{self.insertion_codes[atom]:1.1}"
         return (

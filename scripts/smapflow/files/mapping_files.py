@@ -112,7 +112,7 @@ def _index_group_atoms(path: FilePath, text: str, protein: Atoms) -> list[int]:
     heavy_index = {str(index + 1): atom for atom, index in enumerate(protein.topology_indices)}
     if unknown := [number for number in numbers if number not in heavy_index]:
         raise InputError(
-            f"{path}: {unknown[0]!r} is the number of no heavy atom of the protein. Remove it or,"
+            f"{path}: {unknown[0]!r} is the number of no heavy atom of the solute. Remove it or,"
             " if the group was written for another topology, make it again from this one."
         )
     atoms = [heavy_index[number] for number in numbers]

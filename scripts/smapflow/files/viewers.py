@@ -13,7 +13,8 @@ from smapflow.frames import evenly_spaced
 
 STRUCTURE = "effects.pdb"  # beside the scripts, with `b_factors` in its B-factor column
 MOST_DISTANCES = 100
-_ATOMS_PER_LINE = 50  # PyMOL cuts off long commands
+_LEGEND = "# Atoms coloured by their effect: red is more informative, and blue less."
+_ATOMS_PER_LINE = 50  # to spare the viewers' parsers
 _BONDS_PER_STEP = 3  # which is far less than half of any box
 
 
@@ -25,10 +26,10 @@ def b_factors(effects: NDArray[np.floating]) -> NDArray[np.float64]:
 def pymol_script(
     atoms: Atoms, best: NDArray[np.int64] | None, effects: NDArray[np.floating]
 ) -> str:
-    """Blue atoms are less informative than the average, and red ones more."""
+    """`effects` has a value for each of the heavy `atoms`, and `best` is None without a search."""
     limit = _colour_limit(effects)
     lines = [
-        "# Atoms coloured by their effect: red is more informative, and blue less.",
+        _LEGEND,
         "python",
         "import os, pymol",
         "folder = os.path.dirname(getattr(pymol, '__script__', ''))",
@@ -59,7 +60,7 @@ def chimerax_script(
     """As `pymol_script`. ChimeraX runs a command file in that file's folder."""
     limit = _colour_limit(effects)
     lines = [
-        "# Atoms coloured by their effect: red is more informative, and blue less.",
+        _LEGEND,
         "# Open it in a new session, since it takes the structure to be model 1.",
         f"open {STRUCTURE}",
         "hide #1 cartoons",

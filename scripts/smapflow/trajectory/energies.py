@@ -131,14 +131,20 @@ def _recomputed_sample(simulation: Simulation, threads: int) -> tuple[list[Block
     return list(map(Block, stretches, energies)), forcefield.files_read
 
 
-def _uncovered(solute: Atoms, covered: Indices) -> list[str]:
-    names = ", ".join(dict.fromkeys(np.delete(solute.residue_names, covered).tolist()))
-    note = (
-        f"The mappings may hold atoms of {names}, but the energy lacks them and their binding,"
-        " since a general force field covers only the chains. To include them, give the"
-        " simulation's top or parm7 in `energies: {parameters: [...]}`."
-    )
-    return [note] if names else []
+def _caveats(solute: Atoms, covered: Indices, has_solvent: bool) -> list[str]:
+    notes = []
+    if names := ", ".join(dict.fromkeys(np.delete(solute.residue_names, covered).tolist())):
+        notes.append(
+            f"The mappings may hold atoms of {names}, but the energy lacks them and their binding,"
+            " since a general force field covers only the chains. To include them, give the"
+            " simulation's top or parm7 in `energies: {parameters: [...]}`."
+        )
+    if solute.is_nucleic.any() and not has_solvent:
+        notes.append(
+            "In vacuum the energy of a nucleic acid is mostly the repulsion of its phosphates. To"
+            " screen it, set `energies: {solvent: gbn2}`."
+        )
+    return notes
 
 
 def _recomputed(
@@ -183,7 +189,7 @@ def _recomputed(
         values,
         f"recomputed for the {subject} alone in {medium}, with {forcefield.name} ({known})",
         own_forcefield=forcefield.is_the_simulations,
-        notes=_uncovered(simulation.atoms, forcefield.atoms) + notes,
+        notes=_caveats(simulation.atoms, forcefield.atoms, potential.has_solvent) + notes,
         files_read=forcefield.files_read,
         variant_names=list(variants),
         variants=np.array(list(variants.values())),

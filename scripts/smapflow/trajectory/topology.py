@@ -90,9 +90,7 @@ class Topology:
         """The molecules that touch the solute, in a `frame` of the system or in the file."""
         system, is_touching = self.system, np.zeros(len(self.system), bool)
         positions, box = frame or (system.positions, self.box)
-        is_other = is_eligible(
-            replace(self.structure, is_chosen=~self._in_residues_of(self.protein))
-        )
+        is_other = is_eligible(self.structure) & ~self._in_residues_of(self.protein)
         # Beads are in touch with their membrane and solvent, and not bound to them.
         others = np.flatnonzero(is_other & ~np.isin(system.elements, (*SALT, "H", UNKNOWN_ELEMENT)))
         if len(others) and (frame or self.structure.has_positions):
