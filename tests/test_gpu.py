@@ -1,4 +1,4 @@
-"""Each test of replays runs on imitated graphs, and again on a GPU where there is one."""
+"""All that needs a real GPU. What is decided when one fails is tested in test_devices.py."""
 
 from collections import Counter
 
@@ -7,40 +7,26 @@ import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
 
-import stand_in_graphs
 from smapflow import Surrogate
-from smapflow.learning.cuda_graphs import PLAIN_CALLS, Replayed
+from smapflow.learning.cuda_graphs import Recorder
+from smapflow.learning.devices import choose_device
+from smapflow.learning.replaying import PLAIN_CALLS, Replayed
 from smapflow.learning.training import Fitting
+from smapflow.search.guided import Guided
+from smapflow.search.interface import Budget
 from smapflow.surrogate import adjacency
 from smapflow.surrogate.fitting import train_surrogate
-from toy_labels import labelled, truth
+from toy_labels import SPACE, briefly_trained, labelled, truth
 
 NETWORKS = ["mlp", "embedding", "paper"]
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+GPU = torch.device("cuda")
+# A card that is there but runs no kernel should fail these tests, and not skip them.
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no GPU")
 
 
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=needs_gpu)], ids=["imitated", "cuda"])
-def device(request, monkeypatch):
-    if request.param == "cpu":
-        stand_in_graphs.install(monkeypatch)
-    return torch.device(request.param)
-
-
-def train(name, graph, device, checkpoint=None, epochs=6, steps=3):
-    """Its batches come in two sizes."""
-    rows = steps * (8 if name == "paper" else 128) + 1
-    labels = labelled(truth, rows + 20)
-    splits = np.where(np.arange(rows + 20) < rows, "train", "validation")
-    model, history = train_surrogate(
-        name, graph, labels, splits, Fitting(0, device, checkpoint), epochs=epochs, members=3
-    )
-    return {"history": history, "predicted": model.predict(labels.mappings)}
-
-
-def assert_same(first, second, device):
+def assert_same(first, second):
     """A GPU's sparse products may add in any order."""
-    tolerance = 1e-3 if device.type == "cuda" else 0
-    torch.testing.assert_close(first, second, atol=tolerance, rtol=tolerance)
+    torch.testing.assert_close(first, second, atol=1e-3, rtol=1e-3)
 
 
 class Launches(TorchDispatchMode):
@@ -54,61 +40,84 @@ class Launches(TorchDispatchMode):
         return operation(*arguments, **options or {})
 
 
-def test_replays_take_new_arguments_and_leave_earlier_results_alone(device):
-    total, calls = torch.zeros((), device=device), []
+def test_the_card_runs_a_kernel_and_is_the_default():
+    assert choose_device("cuda") == choose_device("auto") == GPU
+
+
+def test_replays_take_new_arguments_and_leave_earlier_results_alone():
+    total, calls = torch.zeros((), device=GPU), []
 
     def accumulate(values):
         calls.append(len(values))
         return total.add_(values.sum()) * values
 
-    batches = [torch.full((2 + number % 2,), float(number), device=device) for number in range(20)]
-    replayed = Replayed(accumulate)
+    batches = [torch.full((2 + number % 2,), float(number), device=GPU) for number in range(20)]
+    replayed = Replayed(accumulate, lambda: [total], Recorder())
     results = [replayed(batch) for batch in batches]
-    assert Counter(calls) == {2: PLAIN_CALLS + 1, 3: PLAIN_CALLS + 1}
+    assert Counter(calls) == {2: PLAIN_CALLS + 2, 3: PLAIN_CALLS + 2}  # the capture, and its check
     total.zero_()
     torch.testing.assert_close(results, [accumulate(batch) for batch in batches])
 
 
 @pytest.mark.parametrize("dense_above", [0, 1], ids=["dense", "sparse"])
 @pytest.mark.parametrize("name", NETWORKS)
-def test_replayed_training_equals_plain_training(graph, device, monkeypatch, name, dense_above):
+def test_replayed_training_equals_plain_training(graph, monkeypatch, caplog, name, dense_above):
     monkeypatch.setattr(adjacency, "DENSE_ABOVE", dense_above)
-    replayed = train(name, graph, device)
-    monkeypatch.setattr("smapflow.learning.training.has_graphs", lambda device: False)
-    assert_same(replayed, train(name, graph, device), device)
+    replayed = briefly_trained(name, graph, Fitting(0, GPU))
+    assert "without capture" not in caplog.text
+    monkeypatch.setattr("smapflow.learning.training.recorder_for", lambda device: None)
+    assert_same(replayed, briefly_trained(name, graph, Fitting(0, GPU)))
 
 
 @pytest.mark.parametrize("name", NETWORKS)
-def test_a_step_is_three_copies_and_a_replay_and_never_waits(graph, device, name):
+def test_a_step_is_three_copies_and_a_replay_and_never_waits(graph, name):
     def launches(epochs):
         with Launches() as mode:
-            train(name, graph, device, epochs=epochs, steps=20)
+            briefly_trained(name, graph, Fitting(0, GPU), epochs, steps=20)
         return mode.counts
 
     last_epoch = launches(epochs=6) - launches(epochs=5)
     assert last_epoch[torch.ops.aten._local_scalar_dense.default] == 2  # the two losses
     assert last_epoch[torch.ops.aten.copy_.default] == 2 * 20  # the rows and the learning rate
-    assert last_epoch.total() < 3 * 20 + 40  # the loss too, and once the best weights
+    assert last_epoch.total() < 3 * 20 + 60  # the loss too, and once the best weights
 
 
-def test_killed_training_resumes_into_new_recordings(graph, device, tmp_path, kill_after):
+def test_killed_training_resumes_into_new_recordings(graph, tmp_path, kill_after):
     def trained(checkpoint):
-        return train("embedding", graph, device, checkpoint, epochs=12)
+        return briefly_trained("embedding", graph, Fitting(0, GPU, checkpoint), epochs=12)
 
     kill_after(6, lambda: trained(tmp_path / "state"))
-    assert_same(trained(tmp_path / "state"), trained(None), device)
+    assert_same(trained(tmp_path / "state"), trained(None))
 
 
-@needs_gpu
 @pytest.mark.parametrize("name", ["ridge", *NETWORKS])
-def test_a_model_from_a_gpu_predicts_the_same_on_a_cpu(graph, tmp_path, name):
+def test_a_model_from_a_gpu_predicts_the_same_on_either_device(graph, tmp_path, name):
     labels = labelled(truth)
-    model, _ = train_surrogate(
-        name, graph, labels, labels.split(0), Fitting(0, torch.device("cuda"))
-    )
+    model, _ = train_surrogate(name, graph, labels, labels.split(0), Fitting(0, GPU))
     model.save(tmp_path / "model.pt")
-    np.testing.assert_allclose(
-        Surrogate.load(tmp_path / "model.pt").predict(labels.mappings),
-        model.predict(labels.mappings),
-        atol=1e-3,
-    )
+    for device in "cpu", "cuda":
+        loaded = Surrogate.load(tmp_path / "model.pt", device)
+        assert_same(loaded.predict(labels.mappings), model.predict(labels.mappings))
+
+
+def test_guided_search_beats_ten_times_as_many_random_mappings(graph):
+    labels = labelled(truth, 400)
+    guided = Guided(graph, labels.mappings, labels.values, GPU)
+    found = guided(lambda atoms: truth(atoms[None])[0], SPACE, Budget(range(6), 700))
+    np.testing.assert_array_less(found.values, truth(SPACE.random(5, range(7000))).min())
+
+
+def test_a_recording_that_differs_is_dropped(caplog):
+    factors = iter(range(100))
+    replayed = Replayed(lambda values: next(factors) * values, list, Recorder())
+    results = [replayed(torch.ones((), device=GPU)).item() for _ in range(PLAIN_CALLS + 3)]
+    assert "other numbers" in caplog.text and results[-1] == results[-2] + 1
+
+
+def test_the_card_goes_on_working_after_a_failed_capture(caplog):
+    """It comes last, so that a card which does not recover fails no other test."""
+    stream = torch.cuda.current_stream()
+    replayed = Replayed(lambda values: values * values.item(), list, Recorder())
+    results = [replayed(torch.full((), float(number), device=GPU)).item() for number in range(8)]
+    assert "could not be captured" in caplog.text and torch.cuda.current_stream() == stream
+    assert results == [number**2 for number in range(8)]

@@ -9,7 +9,6 @@ import torch
 from per_edge import graph_copies, per_edge_forward
 from smapflow import InputError, Surrogate
 from smapflow.evidence.scores import Scored
-from smapflow.learning.devices import choose_device
 from smapflow.learning.training import Fitting
 from smapflow.mappings import MappingSpace, masks_of
 from smapflow.search.guided import Guided
@@ -181,15 +180,6 @@ def test_killed_training_resumes_to_the_same_model(graph, tmp_path, kill_after):
 
     kill_after(3, lambda: train(tmp_path / "state"))
     np.testing.assert_equal(train(tmp_path / "state"), train(None))
-
-
-def test_a_job_with_a_gpu_that_it_cannot_use_fails(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert choose_device() == CPU
-    monkeypatch.setenv("SLURM_JOB_GPUS", "0")
-    assert choose_device("cpu") == CPU
-    with pytest.raises(InputError, match="meant to use a GPU"):
-        choose_device()
 
 
 def test_imports_stay_light():

@@ -13,7 +13,8 @@ from torch import Tensor, nn
 
 from smapflow.files.checkpoint import Checkpoint
 from smapflow.files.storage import FilePath
-from smapflow.learning.cuda_graphs import Replayed, has_graphs
+from smapflow.learning.cuda_graphs import recorder_for
+from smapflow.learning.replaying import Replayed
 from smapflow.progress import Progress
 
 WARM_UP = 0.1  # of the epochs
@@ -66,9 +67,12 @@ def fit(
     training and validation loss of each.
     """
     device = next(network.parameters()).device
-    replays = replayable and has_graphs(device)
+    recorder = recorder_for(device) if replayable else None
     optimiser = torch.optim.AdamW(
-        network.parameters(), weight_decay=schedule.weight_decay, fused=True, capturable=replays
+        network.parameters(),
+        weight_decay=schedule.weight_decay,
+        fused=True,
+        capturable=bool(recorder),
     )
 
     def step(batch: Tensor, rate: Tensor) -> Tensor:
@@ -79,8 +83,12 @@ def fit(
         optimiser.step()
         return value.detach()
 
-    take_step = Replayed(step) if replays else step
-    validate = Replayed(validation_loss) if replays else validation_loss
+    def changing() -> list[Tensor]:
+        moments = (moment for each in optimiser.state.values() for moment in each.values())
+        return [*network.state_dict().values(), *moments]
+
+    take_step = Replayed(step, changing, recorder) if recorder else step
+    validate = Replayed(validation_loss, changing, recorder) if recorder else validation_loss
     history, best = _resume(checkpoint.load(), network, optimiser)
     progress = Progress("epochs", schedule.epochs, len(history))
     while len(history) < schedule.epochs and _since_best(history) < schedule.patience:
