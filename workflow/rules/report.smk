@@ -14,6 +14,7 @@ rule write_report:
             category="{system}",
             labels={"figure": "{figure}"},
         ),
+        "results/{system}/answer.txt",
     conda:
         REPORT
     params:

@@ -8,15 +8,17 @@ import importlib.resources
 import inspect
 import io
 import platform
+import re
 
 import jinja2
 import matplotlib
+from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from smapflow import __version__
 from smapflow.files.storage import plain
 from smapflow.report.style import MATPLOTLIB, PALETTE
-from smapflow.report.wording import number
+from smapflow.report.wording import FILTERS
 from smapflow.results import Results
 from smapflow.settings import System
 
@@ -39,7 +41,7 @@ def render(results: Results, settings: System) -> tuple[str, dict[str, str]]:
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
-    templates.filters |= {"number": number, "share": "{:.0%}".format, "count": "{:,}".format}
+    templates.filters |= FILTERS
     svgs, sections, views = {}, [], {"palette": PALETTE}
     skipped = {stage: reason for stage in results.stages if (reason := results.skipped(stage))}
     for stage in (stage for stage in results.stages if stage not in skipped):
@@ -66,6 +68,13 @@ def render(results: Results, settings: System) -> tuple[str, dict[str, str]]:
         plotly=script.read_text(encoding="utf-8"),
     )
     return page, svgs
+
+
+def opening_text(page: str) -> str:
+    """The page's opening as plain text, with an empty line between paragraphs."""
+    opening = page.partition('<section id="answer">')[2].partition("</section>")[0]
+    blocks = (Markup(block).striptags() for block in re.split("</p>|</li>", opening))
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _svg(figure: Figure) -> str:

@@ -1,7 +1,7 @@
 """The report on whatever ran."""
 
 from smapflow.pipeline.job import Job
-from smapflow.report.page import render
+from smapflow.report.page import opening_text, render
 from smapflow.results import Results
 from smapflow.settings import stages
 
@@ -12,3 +12,4 @@ def write_report(job: Job) -> None:
     page, figures = render(Results(job.folder, stages(job.settings), job.source), job.settings)
     job.write_folder("figures", ((f"{name}.svg", svg) for name, svg in figures.items()))
     job.write_text("report.html", page)
+    job.write_text("answer.txt", opening_text(page))

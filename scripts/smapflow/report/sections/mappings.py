@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from smapflow.report.answer import paragraphs
 from smapflow.report.style import BLUE, GREEN, GREY, ORANGE, PALETTE, panels
 from smapflow.report.views import lying_flat
 from smapflow.report.wording import quantity, rows_of
@@ -153,6 +154,7 @@ def context(results: Results, settings: System) -> dict[str, Any]:
     residues = _above_chance(results, "mappings/conservation_residues")
     return {
         "summary": results.mappings.summary,
+        "paragraphs": paragraphs(results),
         "atoms": _above_chance(results, "mappings/conservation_atoms"),
         "residues": residues if results.atoms.has_names else [],
         "compared": rows_of(results.table("mappings/compared")),

@@ -1,0 +1,68 @@
+"""Residues, atoms and mappings under the names that people call them by."""
+
+import re
+
+import numpy as np
+from numpy.typing import NDArray
+
+from smapflow.atoms import Atoms
+
+_SIMPLE_MAPPINGS = {
+    "calpha": "the Cα atoms",
+    "trace": "the backbone's trace",
+    "backbone": "the backbone",
+    "mobile": "the most mobile atoms",
+    "charged": "the charged groups",
+}
+# Force fields mark the ends of a chain in the residue's name, as in NASP and RC5.
+_AMINO_ACID = re.compile(r"[NC]?([A-Z]{3})")
+_NUCLEOTIDE = re.compile(r"[RD]?([ACGUT])[35N]?|(A)DE|(C)YT|(G)UA|(U)RA|(T)HY")
+
+
+def mapping_name(name: str) -> str:
+    """Of a row of compared.tsv, to stand inside a sentence."""
+    return _SIMPLE_MAPPINGS.get(name, f"“{name}”")
+
+
+def first_atoms(atoms: Atoms) -> NDArray[np.int64]:
+    """Of each residue."""
+    return np.unique(atoms.residues, return_index=True)[1]
+
+
+def base_of(residue_name: str) -> str | None:
+    """The letter of a standard nucleotide."""
+    match = _NUCLEOTIDE.fullmatch(residue_name)
+    return "".join(match.groups("")) if match else None
+
+
+def residue_names(atoms: Atoms) -> list[str]:
+    """As in Arg16, G12 or LIG 301. The chain comes first if there are several, as in B:Arg16."""
+    is_amino_acid, is_nucleotide = atoms.is_amino_acid, atoms.is_nucleotide
+    has_chains = len(set(atoms.chains)) > 1
+
+    def name(atom: int) -> str:
+        given = str(atoms.residue_names[atom])
+        kind = f"{given} "
+        if is_amino_acid[atom] and (match := _AMINO_ACID.fullmatch(given)):
+            kind = match[1].capitalize()
+        elif is_nucleotide[atom]:
+            kind = base_of(given) or kind
+        chain = f"{atoms.chains[atom]}:" if has_chains else ""
+        return f"{chain}{kind}{atoms.residue_numbers[atom]}{atoms.insertion_codes[atom]}"
+
+    return [name(atom) for atom in first_atoms(atoms)]
+
+
+def atom_names(atoms: Atoms) -> list[str]:
+    """As in Arg16 NH1. Bare coordinates go by their index."""
+    if not atoms.has_names:
+        return [f"atom {atom}" for atom in range(len(atoms))]
+    residues = residue_names(atoms)
+    return [
+        f"{residues[residue]} {name}"
+        for residue, name in zip(atoms.residues, atoms.names, strict=True)
+    ]
+
+
+def atom_noun(atoms: Atoms) -> str:
+    return "bead" if atoms.is_bead.all() else "atom"
