@@ -106,6 +106,9 @@ rule export_best:
         STEP
 
 
+include: "geometry.smk"
+
+
 PRODUCTS["mappings"] = lambda system: [
     *when(True, rules.effects, rules.compare, rules.summarise_mappings),
     *when(settings.searches(system), rules.summarise_search, rules.export_best),
