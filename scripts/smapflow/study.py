@@ -1,5 +1,6 @@
 """The whole analysis from Python. It runs the steps that the workflow's rules run."""
 
+import copy
 import dataclasses
 import importlib
 import os
@@ -33,6 +34,7 @@ from smapflow.summaries.mappings import Verdict
 
 # The section of the settings that holds each search method's options.
 _SEARCH_SECTIONS = {"annealing": "annealing", "guided": "explore"}
+_FRAME_VALUES = ("energies", "probabilities", "observable")
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,11 +60,12 @@ class Study:
     Args:
         source: a topology file, an MDAnalysis Universe, or an mdtraj Trajectory.
         trajectories: with a topology file, the runs as a config lists them.
-        temperature: in K. There is no default.
+        temperature: in K, for energies and for the landscape. There is no default.
         cores: how many to use; by default all. No result depends on it.
         progress: whether to show progress bars.
-        **settings: a system's config keys, and `preset`, `seed` and `device`. `energies` and
-            `probabilities` may also be arrays, with a value for each frame.
+        **settings: a system's config keys, and `preset`, `seed` and `device`. `energies`,
+            `probabilities` and `observable` may also be arrays, with a value for each frame. An
+            observable may have a row of values.
 
     Each method computes what it needs, and nothing twice. The results lie in a temporary folder
     until `save` copies them.
@@ -78,8 +81,6 @@ class Study:
         progress: bool = True,
         **settings: Any,
     ) -> None:
-        if temperature is None and "labels" not in settings:
-            raise InputError("Give the simulation's `temperature` in K. None is assumed.")
         if cores is not None and cores < 1:
             raise InputError(f"`cores` is {cores}. Give 1 or more.")
         self._in_memory, files = _sorted_input(source, trajectories, settings)
@@ -91,7 +92,7 @@ class Study:
         self._scorer: Scorer | None = None
         self._settings = self._resolved(self._keys)
         self._run_stage("prepare", self._settings)
-        if self._in_memory.energies is not None or self._in_memory.probabilities is not None:
+        if self._in_memory.energies is not None or self._in_memory.replaces_energies:
             self._scored()
 
     @classmethod
@@ -106,7 +107,7 @@ class Study:
     ) -> "Study":
         """From (frames, atoms, 3) in Å, with the molecule whole, and energies in kJ/mol.
 
-        `runs` is each frame's run. Further keywords are those of `Study`.
+        `runs` is each frame's run. Further keywords are those of `Study`, such as `observable`.
         """
         source = InMemory(coordinates=coordinates, runs=runs)
         bare: dict[str, Any] = {"energies": energies, "landscape": False}
@@ -256,7 +257,8 @@ class Study:
         shared = {key: value for key, value in keys.items() if key in SHARED_KEYS}
         own = {key: value for key, value in keys.items() if key not in SHARED_KEYS}
         has_files = self._in_memory.simulation is None and self._in_memory.coordinates is None
-        config = resolve({**shared, "systems": {self._name: own}}, in_memory=not has_files)
+        given = {**shared, "systems": {self._name: own}}
+        config = resolve(given, not has_files, self._in_memory.replaces_energies)
         return config.systems[str(self._name)]
 
     def _change(self, changes: dict[str, Any]) -> None:
@@ -311,7 +313,9 @@ class _KeptResults(Results):
 
 
 def _holds_numbers(value: Any) -> bool:
-    is_list = isinstance(value, list | tuple) and all(isinstance(each, Real) for each in value)
+    is_list = isinstance(value, list | tuple) and all(
+        isinstance(each, Real) or _holds_numbers(each) for each in value
+    )
     return is_list or hasattr(value, "__array__")
 
 
@@ -319,13 +323,12 @@ def _sorted_input(
     source: Any, trajectories: Any, settings: dict[str, Any]
 ) -> tuple[InMemory, dict[str, Any]]:
     """What is in memory, and the config keys for the rest. Takes arrays out of `settings`."""
+    given = [key for key in _FRAME_VALUES if settings.get(key) is not None]
+    if len(given) > 1:
+        raise InputError(f"Give either `{given[0]}` or `{given[1]}`.")
     arrays = {
-        key: np.array(settings.pop(key))
-        for key in ("energies", "probabilities")
-        if _holds_numbers(settings.get(key))
+        key: copy.deepcopy(settings.pop(key)) for key in given if _holds_numbers(settings[key])
     }
-    if len(arrays) > 1:
-        raise InputError("Give either `energies` or `probabilities`.")
     if isinstance(source, str | os.PathLike):
         return InMemory(**arrays), {"topology": source, "trajectories": trajectories}
     if trajectories is not None:

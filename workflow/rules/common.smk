@@ -23,6 +23,7 @@ TRAJECTORY, ENTROPY, REPORT, LEARNING = (
 )
 LEARNING_ON_GPU = "../../envs/learning-cuda.yaml" if PIPELINE.may_have_gpu else LEARNING
 GPUS = int(PIPELINE.config.cluster.gpus)
+MAY_TRAIN = "results/{system}/work/may_train"
 
 
 def one_of(names):
@@ -72,12 +73,21 @@ PRODUCTS = {}
 
 
 def products(stage):
+    """The mappings of a spin system come from a stage of its own."""
+    wanted = (stage, "spins") if stage == "mappings" else (stage,)
     return [
         path
         for name, system in SYSTEMS.items()
-        if stage in settings.stages(system)
-        for path in expand(PRODUCTS[stage](system), system=name)
+        for own in settings.stages(system)
+        if own in wanted
+        for path in expand(PRODUCTS[own](system), system=name)
     ]
+
+
+def ends_in_report():
+    """Whether this run goes all the way, as it does without a target."""
+    targets = workflow.dag_settings.targets if workflow.dag_settings else []
+    return not targets or any(Path(target).stem in ("all", "report") for target in targets)
 
 
 def equip_rules():
@@ -85,3 +95,5 @@ def equip_rules():
     for step in workflow.rules:
         if step.script == STEP:
             PIPELINE.equip(step)
+            if step.ruleinfo.func.__name__ == "__train_encoder":
+                step.set_input(ancient(MAY_TRAIN))

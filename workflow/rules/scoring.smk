@@ -16,6 +16,7 @@ rule choose_frames:
         rules.make_whole.output,
     output:
         files("work", "wanted.npz"),
+    priority: 2
     conda:
         ENTROPY
     script:
@@ -29,11 +30,27 @@ rule energies:
     output:
         files("work", "energies.npz sample.npz"),
         files("mappings", "frames.tsv"),
+    priority: 2
     conda:
         TRAJECTORY
     threads: 4
     script:
         STEP
+
+
+def energies_to_wait_for(wildcards):
+    waits = SYSTEMS[wildcards.system].mappings and ends_in_report()
+    return ancient(expand(when(waits, rules.energies), system=wildcards.system))
+
+
+# Holds the encoder back until the energies are there, so that a run without any stops before it
+# trains. As the encoder's own input, they would have it trained again for each change of target.
+rule allow_training:
+    input:
+        energies_to_wait_for,
+    output:
+        touch(MAY_TRAIN),
+    localrule: True
 
 
 SCORER = [*rules.make_whole.output, *rules.energies.output]

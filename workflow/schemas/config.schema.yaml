@@ -86,7 +86,7 @@ $defs:
     then:
       required: [topology]
       if: {not: {required: [labels]}}
-      then: {required: [trajectories, temperature]}
+      then: {required: [trajectories]}
     properties:
       topology: {$ref: "#/$defs/path"}
       trajectories: {$ref: "#/$defs/runs"}

@@ -43,8 +43,11 @@ def _read_yaml(name: str) -> Section:
     return section
 
 
-def resolve(given: Mapping[str, Any], in_memory: bool = False) -> Config:
-    """With `in_memory`, the topology and the trajectories are mere labels."""
+def resolve(given: Mapping[str, Any], in_memory: bool = False, no_energies: bool = False) -> Config:
+    """With `in_memory`, the topology and the trajectories are mere labels.
+
+    `no_energies` tells that an array, of which the config knows nothing, takes their place.
+    """
     schema = _read_yaml("schemas/config.schema.yaml")
     config = respelt(given, schema, schema)
     errors = jsonschema.Draft202012Validator(schema).iter_errors(config)
@@ -62,6 +65,7 @@ def resolve(given: Mapping[str, Any], in_memory: bool = False) -> Config:
         except InputError as error:
             raise InputError(f"System {name}: {error}") from None
         _switch_off_impossible_stages(system)
+        _check_temperature(name, system, no_energies)
         shared = {key: config[key] for key in SHARED_KEYS}
         config["systems"][name] = system | shared | {"name": name, "comparison": []}
     pairs, systems = config["comparisons"], config["systems"]
@@ -84,6 +88,7 @@ def _comparison(name: str, pair: list[str], systems: dict[str, Section]) -> Sect
     return first | {
         "name": name,
         "comparison": pair,
+        "temperature": first["temperature"] or second["temperature"],
         "landscape": landscape and landscape | {"holdout_runs": None},
         **dict.fromkeys(["mappings", "annealing", "surrogate", "explore"], False),
     }
@@ -128,6 +133,16 @@ def _check_exclusive(name: str, system: Section) -> None:
             raise InputError(
                 f"`systems.{name}` in the config has both `{first}` and `{second}`. Keep one."
             )
+
+
+def _check_temperature(name: str, system: Section, no_energies: bool) -> None:
+    lack = f"`systems.{name}` in the config lacks `temperature`. None is assumed. Add it, in K"
+    if system["temperature"]:
+        return
+    if system["mappings"] and not (no_energies or system["observable"] or system["probabilities"]):
+        raise InputError(f"{lack}.")
+    if system["landscape"]:
+        raise InputError(f"{lack}, for the landscape's free energies, or set `landscape: false`.")
 
 
 def _find_files(system: Section, in_memory: bool) -> None:

@@ -30,6 +30,11 @@ class InMemory:
     runs: Any = None
     energies: Any = None
     probabilities: Any = None
+    observable: Any = None
+
+    @property
+    def replaces_energies(self) -> bool:
+        return self.probabilities is not None or self.observable is not None
 
 
 class _Watched:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from smapflow.atoms import Atoms
+from smapflow.errors import InputError
 from smapflow.evidence.sample import Sample
 from smapflow.evidence.scores import Scored
 from smapflow.frames import Frames
@@ -51,12 +52,36 @@ def choose_frames(job: Job) -> None:
 
 
 def energies(job: Job) -> None:
-    """Find the energy of each frame."""
+    """Find the energy of each frame, or what stands in for it."""
+    frames, wanted = job.load("prepared/frames.npz", Frames), job.load("work/wanted.npz", Sample)
+    found = _observable(job, frames, wanted) or _energies(job, frames, wanted)
+    job.uses(found.files_read)
+    sample = wanted.within(found.frames)
+    job.save("work/energies.npz", found)
+    job.save("work/sample.npz", sample)
+    job.write_table("mappings/frames.tsv", sample.columns(frames, found))
+
+
+def _observable(job: Job, frames: Frames, wanted: Sample) -> Energies | None:
+    from smapflow.trajectory import observables
+
+    if job.in_memory.observable is not None:
+        return observables.given_observable(job.in_memory.observable, wanted)
+    if not (settings := job.settings.observable):
+        return None
+    if settings.kind == "files":
+        job.uses(path for run in settings.files for path in run)
+        return observables.read_observable(settings, frames, wanted)
+    if settings.kind == "slow":
+        raise InputError("`observable: slow` is not available yet. Give `structure`, or files.")
+    return observables.structure_observable(job.array("prepared/coordinates.npy"), wanted)
+
+
+def _energies(job: Job, frames: Frames, wanted: Sample) -> Energies:
     from smapflow.trajectory.energies import frame_energies, given_energies
     from smapflow.trajectory.simulation import Simulation
 
     settings, given = job.settings, job.in_memory
-    frames, wanted = job.load("prepared/frames.npz", Frames), job.load("work/wanted.npz", Sample)
     simulation = Simulation(
         settings.topology,
         job.load("work/all_atoms.npz", Atoms),
@@ -67,22 +92,12 @@ def energies(job: Job) -> None:
     tables = [path for run in settings.energies.files + settings.probabilities for path in run]
     job.uses([settings.topology, *tables])
     if given.probabilities is not None:
-        found = given_energies(given.probabilities, simulation, wanted.used, are_probabilities=True)
-    elif given.energies is not None:
-        found = given_energies(given.energies, simulation, wanted.used)
-    else:
-        found = frame_energies(
-            settings.energies,
-            settings.probabilities,
-            simulation,
-            wanted.used,
-            job.threads,
-        )
-    job.uses(found.files_read)
-    sample = wanted.within(found.frames)
-    job.save("work/energies.npz", found)
-    job.save("work/sample.npz", sample)
-    job.write_table("mappings/frames.tsv", sample.columns(frames, found))
+        return given_energies(given.probabilities, simulation, wanted.used, are_probabilities=True)
+    if given.energies is not None:
+        return given_energies(given.energies, simulation, wanted.used)
+    return frame_energies(
+        settings.energies, settings.probabilities, simulation, wanted.used, job.threads
+    )
 
 
 def label_random(job: Job, size: str, shard: str) -> None:
