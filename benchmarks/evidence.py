@@ -1,6 +1,6 @@
 """Whether the answer repeats, and whether the tests fail when they should.
 
-Usage: python benchmarks/evidence.py [halves] [calibration] [subsets] [scaling]
+Usage: python benchmarks/evidence.py [halves] [calibration] [subsets] [scaling] [search]
 """
 
 import functools
@@ -62,12 +62,15 @@ def survey_of(name, scorer, seed=0):
     )
 
 
-def random_halves(name, seed):
-    """Whole runs if there are many, and otherwise twelve stretches of time, dealt at random."""
+def two_halves(name, split):
+    """Many runs are dealt at random. Otherwise time is cut into 4, 8 or 10 stretches that alternate,
+    or, from the fourth split on, into twelve that are dealt at random."""
     runs = loaded(name)[2]
-    pieces = runs if runs.max() > 10 else np.arange(len(runs)) * 12 // len(runs)
-    is_first = np.random.default_rng(seed).permutation(pieces.max() + 1)[pieces] % 2 == 0
-    return np.flatnonzero(is_first), np.flatnonzero(~is_first)
+    count = (4, 8, 10, 12, 12)[split]
+    pieces = runs if runs.max() > 10 else np.arange(len(runs)) * count // len(runs)
+    if runs.max() > 10 or count == 12:
+        pieces = np.random.default_rng(100 + split).permutation(pieces.max() + 1)[pieces]
+    return np.flatnonzero(pieces % 2 == 0), np.flatnonzero(pieces % 2 == 1)
 
 
 def halves():
@@ -76,7 +79,7 @@ def halves():
         scorer, correlations, covered = scorer_of(name, holdout=0, subsets=100), [], []
         for seed in range(SPLITS):
             surveys = [survey_of(name, scorer, 2 * seed + half) for half in (0, 1)]
-            parts = [np.intersect1d(p, scorer.energies.frames) for p in random_halves(name, seed)]
+            parts = [np.intersect1d(p, scorer.energies.frames) for p in two_halves(name, seed)]
             start = time.process_time()
             one, other = (s.effects(s.contrasts(p))[0] for s, p in zip(surveys, parts, strict=True))
             seconds = time.process_time() - start  # as much as the effects and their halves take
@@ -89,7 +92,7 @@ def halves():
         annealing = (time.process_time() - start) / 200 * 48 * 2000
         means.append(np.mean(correlations))
         print(
-            f"{name}: r = {means[-1]:.2f}, worst {min(correlations):.2f}; intervals agree for"
+            f"{name}: r = {means[-1]:.2f}, of {np.round(correlations, 2)}; intervals agree for"
             f" {np.mean(covered):.0%} of atoms, worst {min(covered):.0%};"
             f" {seconds / annealing:.1%} of the annealing's time",
             flush=True,
@@ -185,9 +188,9 @@ def calibration(kinds=("random mappings", "shifted", "another run", "planted")):
 
 
 def subsets():
-    mappings = MappingSpace(5, np.arange(44)).random(0, range(100))
+    mappings = MappingSpace(5, np.arange(44)).random(0, range(80))
     for seed in range(SPLITS):
-        scorers = [scorer_of("pentapeptide", half) for half in random_halves("pentapeptide", seed)]
+        scorers = [scorer_of("pentapeptide", half) for half in two_halves("pentapeptide", seed)]
         thinned = [each.on(evenly_spaced(each.sample.searched, 2000)) for each in scorers]
         covering, thinning = (
             np.corrcoef([smap.many(mappings) for smap in pair])[0, 1]
@@ -206,7 +209,29 @@ def scaling():
         print(f"{frames:,} frames: {1e3 * (time.process_time() - start) / 30:.0f} ms a mapping")
 
 
+def search():
+    """Beside the same annealing on one thinned set of frames, scored on the same held-out frames."""
+    coordinates, energies, runs, _ = loaded("pentapeptide")
+    budget = {"annealing": {"runs": 4, "steps": 1500}, "explore": {"evaluations": 500}}
+    study = Study.from_arrays(
+        coordinates,
+        energies,
+        temperature=300,
+        runs=runs,
+        sites=5,
+        random_mappings=200,
+        **budget,
+        **QUIETLY,
+    )
+    scorer = study._scored()
+    thinned = scorer.on(evenly_spaced(scorer.sample.searched, 2000))
+    found = {"thinned": [anneal(thinned, 5, 1500, run).atoms for run in range(3)]}
+    found |= {method: study.search(method).mappings for method in ("annealing", "guided")}
+    for name, mappings in found.items():
+        print(name, scorer.held_out.many(np.array(mappings)).round(4), flush=True)
+
+
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in sys.argv[1:] or ("halves", "calibration", "subsets", "scaling"):
+    for part in sys.argv[1:] or ("halves", "calibration", "subsets", "scaling", "search"):
         globals()[part]()

@@ -26,7 +26,7 @@ FEWEST_FRAMES, FRAMES_PER_CLUSTER, MOST_FRAMES = 200, 10, 1000  # of a subset
 SHIFTS = 200
 FALSE_ALARMS = 0.05  # the chance that any atom or residue is flagged when none matters
 # Bonded atoms move together, and so tell the same. Pooling them takes out much of the noise.
-POOLING_WIDTH = 1.5  # Å
+POOLING_WIDTH = 2.0  # Å
 SHAPE_FRAMES = 20
 
 
