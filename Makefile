@@ -3,11 +3,10 @@ VENV ?= .venv
 READY := $(VENV)/.ready
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 
-.PHONY: demo test lint bench demo-conda
+.PHONY: demo test lint bench gpu-check demo-conda
 
 demo: $(READY)
 	smapflow run
-	@echo "Open $(CURDIR)/results/chignolin/report.html"
 
 test: $(READY)
 	pytest --numprocesses 2 --dist loadfile
@@ -23,6 +22,10 @@ bench: $(READY)
 	python benchmarks/kernel.py
 	python benchmarks/preparing.py
 	python benchmarks/workflow.py
+
+gpu-check: $(READY)
+	pytest tests/test_gpu.py
+	python benchmarks/gpu.py
 
 # From a driver that has Snakemake alone, so that nothing hides a package missing from envs/.
 demo-conda:

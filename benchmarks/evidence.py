@@ -63,8 +63,8 @@ def survey_of(name, scorer, seed=0):
 
 
 def two_halves(name, split):
-    """Many runs are dealt at random. Otherwise time is cut into 4, 8 or 10 stretches that alternate,
-    or, from the fourth split on, into twelve that are dealt at random."""
+    """Many runs are dealt at random. Otherwise 4, 8 or 10 stretches of time alternate, or twelve
+    are dealt at random."""
     runs = loaded(name)[2]
     count = (4, 8, 10, 12, 12)[split]
     pieces = runs if runs.max() > 10 else np.arange(len(runs)) * count // len(runs)
@@ -210,7 +210,7 @@ def scaling():
 
 
 def search():
-    """Beside the same annealing on one thinned set of frames, scored on the same held-out frames."""
+    """Beside the same annealing on one thinned set of frames, on the same held-out frames."""
     coordinates, energies, runs, _ = loaded("pentapeptide")
     budget = {"annealing": {"runs": 4, "steps": 1500}, "explore": {"evaluations": 500}}
     study = Study.from_arrays(

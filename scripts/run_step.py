@@ -1,8 +1,10 @@
 """The script of every rule. The rule's name says which function of `smapflow.steps` runs."""
 
+import importlib
+import sys
 from typing import Any
 
-from smapflow.pipeline.rule_script import run_rule
-
 snakemake: Any
-run_rule(snakemake)
+# A rule's conda environment does not hold the library, and a remote script does not lie beside it.
+sys.path.append(snakemake.params.order["library"])
+importlib.import_module("smapflow.pipeline.rule_script").run_rule(snakemake)

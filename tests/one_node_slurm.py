@@ -1,7 +1,7 @@
 """Run a command against a private one-node SLURM, whose two GPUs can be booked but not used.
 
 Needs root. Usage: unshare --net python one_node_slurm.py JOBS_FILE COMMAND...
-What each job asked for is written to JOBS_FILE, a line per job.
+What each job asked for, and the memory that it used, are written to JOBS_FILE, a line per job.
 """
 
 import os
@@ -13,8 +13,11 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack
+from collections import Counter
+from contextlib import ExitStack, suppress
 from pathlib import Path
+
+import psutil
 
 
 def configure(folder):
@@ -55,6 +58,9 @@ def configure(folder):
         f' {shutil.which("srun")} "$@"\n'
     )
     wrapper.chmod(0o755)
+    # This cluster keeps no accounts, so nobody may ask `sacct` for one.
+    (folder / "sacct").write_text('#!/bin/sh\n[ "$1" != -nu ] || touch sacct-was-asked\nexit 1\n')
+    (folder / "sacct").chmod(0o755)
     os.environ |= {
         "SLURM_CONF": str(folder / "slurm.conf"),
         "PATH": f"{folder}:{os.environ['PATH']}",
@@ -71,6 +77,17 @@ def wait_for(condition):
 
 def output_of(command):
     return subprocess.run(command.split(), capture_output=True, text=True).stdout
+
+
+def megabytes_by_job():
+    """The resident memory of all the processes of each job on this cluster."""
+    sums = Counter()
+    for process in psutil.process_iter():
+        with suppress(psutil.Error):
+            if process.name().startswith(("python", "srun", "snakemake")):
+                job = process.environ().get("SLURM_JOB_ID")
+                sums[job] += process.memory_info().rss // 2**20
+    return sums
 
 
 def main(jobs_file, *command):
@@ -99,9 +116,15 @@ def main(jobs_file, *command):
         start("slurmctld", "-D")
         start("slurmd", "-D")
         wait_for(lambda: "idle" in output_of("sinfo --noheader"))
-        status = subprocess.run(command, timeout=900).returncode
-        Path(jobs_file).write_text(output_of("scontrol --oneliner show jobs"))
-    sys.exit(status)
+        run, peaks = subprocess.Popen(["timeout", "-k", "10", "1200", *command]), Counter()
+        while run.poll() is None:
+            peaks |= megabytes_by_job()
+            time.sleep(0.1)
+        jobs = output_of("scontrol --oneliner show jobs").splitlines()
+        Path(jobs_file).write_text(
+            "".join(f"{job} PeakMB={peaks[job.split()[0].partition('=')[2]]}\n" for job in jobs)
+        )
+    sys.exit(run.returncode)
 
 
 if __name__ == "__main__":

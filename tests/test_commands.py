@@ -27,7 +27,7 @@ from running import (
 )
 from smapflow.files import storage
 from smapflow.mappings import MappingSpace
-from smapflow.pipeline.costs import request
+from smapflow.pipeline.costs import Size, request, work
 from smapflow.pipeline.estimate import estimate_text
 from smapflow.pipeline.rule_script import logged_to
 from systems import PDB, ROOT, example_frames, write_frames
@@ -70,14 +70,10 @@ def test_the_papers_protocol_is_about_a_hundred_jobs_at_most(tmp_path, monkeypat
     assert listed | {"all": 1} == jobs and "core-hours" in text
 
 
-def test_requests_grow_with_the_work_and_on_a_retry(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    storage.write_summary(
-        "results/p/prepared/summary.json",
-        {"atoms": 1656, "hydrogens": 1685, "residues": 214, "frames": 50_000},
-    )
+def test_requests_grow_with_the_work_and_on_a_retry(tmp_path):
+    size = Size(1656, 1685, 214, 50_000)
     small, large, again = (
-        request("anneal", system_settings(preset), tmp_path / "results/p", {}, attempt)
+        request(work("anneal", system_settings(preset), size, {}), False, attempt)
         for preset, attempt in [("quick", 1), ("paper", 1), ("paper", 2)]
     )
     assert large["mem_mb"] > small["mem_mb"] + 400 and large["runtime"] > 20 * small["runtime"]

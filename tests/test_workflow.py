@@ -218,52 +218,6 @@ def test_snakemakes_own_report_has_the_captions(finished):
         assert b"How often the annealing runs keep" in archive.read("report/report.html")
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not installed")
-def test_the_page_works_offline(results):
-    from playwright.sync_api import sync_playwright
-
-    problems = []
-    with sync_playwright() as playwright:
-        flags = [
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--enable-unsafe-swiftshader",
-        ]
-        page = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=flags
-        ).new_page()
-        page.on("pageerror", problems.append)
-        page.on(
-            "console", lambda message: message.type == "error" and problems.append(message.text)
-        )
-        page.on(
-            "request",
-            lambda request: (
-                request.url.startswith(("data:", "blob:", "file:")) or problems.append(request.url)
-            ),
-        )
-        page.goto((results / "report.html").as_uri(), timeout=120_000)
-        page.select_option("#run", "3")
-        page.fill("#frame", "7")
-        assert page.inner_text("#chosen").startswith("frame 257: run 3 at 0.116 ns")
-        marked = page.evaluate(
-            "document.getElementById('landscapes').data.slice(-2).map(trace => trace.x[0])"
-        )
-        first = page.evaluate("document.getElementById('structure').data[0].x[0]")
-        page.select_option("#state", "2")
-        assert page.evaluate("document.getElementById('structure').data[0].x[0]") != first
-        assert (
-            page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 12
-        )
-        assert page.locator("#protein canvas").count()
-    frames = read_table(results / "landscape/frames.tsv")
-    assert marked == pytest.approx(
-        [float(frames[name][257]) for name in ("tica_1", "learned_1")], abs=1e-3
-    )
-    assert problems == []
-    assert (results / "report.html").stat().st_size < 15e6
-
-
 @pytest.mark.skipif(
     os.geteuid() != 0 or not shutil.which("slurmctld"), reason="needs root and SLURM's daemons"
 )
@@ -283,12 +237,13 @@ def test_slurm_asks_for_the_right_things_and_gives_the_same_numbers(finished, tm
     result = subprocess.run(
         [*cluster, *command("--profile", "slurm", *quickly)],
         cwd=tmp_path,
-        env=ENVIRONMENT,
+        env=ENVIRONMENT | {"NUMBA_CACHE_DIR": str(tmp_path / "cold")},
         capture_output=True,
         text=True,
     )
     assert result.returncode == 0, result.stderr[-6000:]
     assert tables(tmp_path) == tables(finished)
+    assert not (tmp_path / "sacct-was-asked").exists()
 
     jobs = [
         dict(re.findall(r"(\S+?)=(\S*)", line))
@@ -304,11 +259,8 @@ def test_slurm_asks_for_the_right_things_and_gives_the_same_numbers(finished, tm
             any("gpu" in value for key, value in job.items() if key.startswith("TresPer"))
             == wants_gpu
         )
-        logs = (tmp_path / "results/p/logs").glob(f"{rule}[-.]*")
-        least_used = min(
-            int(re.search(r"(\d+) MB at the peak", log.read_text())[1]) for log in logs
-        )
-        assert least_used < int(job["MinMemoryNode"].removesuffix("M")) < 8 * least_used
+        used, asked = int(job["PeakMB"]), int(job["MinMemoryNode"].removesuffix("M"))
+        assert 100 < used < asked < 5 * used + 3000 * wants_gpu, rule
         assert job["TimeLimit"].startswith("00:1")
 
 

@@ -1,14 +1,20 @@
+import importlib.util
 import re
 import sys
 from pathlib import Path
 
 sys.path.insert(0, str(Path(str(workflow.current_basedir)).parents[1] / "scripts"))
+if not importlib.util.find_spec("smapflow"):
+    sys.exit(
+        "smapflow cannot go on. Loaded as a remote module, the workflow needs its library. Install"
+        " the same version of smapflow beside Snakemake, with `pip install .` in a clone of it."
+    )
 
 from smapflow import settings
 from smapflow.pipeline.driver import Driver
 from smapflow.settings import MAIN, STAGES
 
-PIPELINE = Driver(workflow)
+PIPELINE = Driver(workflow, config)
 SYSTEMS = PIPELINE.config.systems
 LABELLED, SPINS, COMPARISONS = (
     [name for name, system in SYSTEMS.items() if getattr(system, key)]
@@ -92,8 +98,8 @@ def ends_in_report():
 
 def equip_rules():
     """Give every step its log, its resources, and the check of what its results were made from."""
-    for step in workflow.rules:
-        if step.script == STEP:
-            PIPELINE.equip(step)
-            if step.ruleinfo.func.__name__ == "__train_encoder":
-                step.set_input(ancient(MAY_TRAIN))
+    for name, proxy in rules._rules.items():
+        if proxy.rule.script == STEP:
+            PIPELINE.equip(name, proxy.rule)
+            if name == "train_encoder":
+                proxy.rule.set_input(ancient(MAY_TRAIN))

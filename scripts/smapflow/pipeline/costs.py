@@ -25,6 +25,8 @@ NUMPY, READERS, TORCH, DEEPTIME = (0.4, 180), (0.8, 150), (2.0, 450), (3.0, 400)
 
 # Requests leave room for slower cores and busier file systems.
 TIME_MARGIN, MEMORY_MARGIN, LEAST_MINUTES = 3.0, 1.5, 10
+# Beside the step, a cluster job holds two Snakemake processes, and perhaps CUDA's libraries.
+SNAKEMAKE_MEGABYTES, CUDA_MEGABYTES = 250, 3000
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Size:
     hydrogens: int
     residues: int
     frames: int
+    others: int = 0  # atoms of the solvent, and of all else that is left out
 
 
 @dataclass(frozen=True)
@@ -143,17 +146,23 @@ def _landscape_work(
     return None
 
 
-def request(
-    rule: str, system: System, folder: Path, wildcards: dict[str, str], attempt: int
-) -> dict[str, int]:
-    """What to ask a cluster for. Until the molecule is read, a small one stands in for it."""
-    path = folder / "prepared" / "summary.json"
-    size = Size(500, 500, 60, 10_000)
-    if rule != "make_whole" and path.is_file():
-        summary = json.loads(path.read_bytes())
-        size = Size(*(summary[key] for key in ("atoms", "hydrogens", "residues", "frames")))
-    needed, growth = work(rule, system, size, wildcards), 2 ** (attempt - 1)
-    return {
-        "mem_mb": math.ceil(MEMORY_MARGIN * needed.megabytes) * growth,
-        "runtime": math.ceil(LEAST_MINUTES + TIME_MARGIN * needed.seconds / 60) * growth,
-    }
+def prepared_size(folder: Path) -> Size:
+    """Until the molecule has been read, a small one stands in for it."""
+    try:
+        summary = json.loads((folder / "prepared" / "summary.json").read_bytes())
+    except FileNotFoundError:
+        return Size(100, 100, 12, 2000)
+    atoms, hydrogens, residues, frames = (
+        summary[key] for key in ("atoms", "hydrogens", "residues", "frames")
+    )
+    return Size(
+        atoms, hydrogens, residues, frames, 3 * sum(summary["left_out"].values())
+    )  # mostly water
+
+
+def request(needed: Work, on_gpu: bool, attempt: int) -> dict[str, int]:
+    """What to ask a cluster for. It doubles on each retry."""
+    megabytes = SNAKEMAKE_MEGABYTES + on_gpu * CUDA_MEGABYTES + MEMORY_MARGIN * needed.megabytes
+    minutes = LEAST_MINUTES + TIME_MARGIN * needed.seconds / 60
+    growth = 2 ** (attempt - 1)
+    return {"mem_mb": math.ceil(megabytes) * growth, "runtime": math.ceil(minutes) * growth}
