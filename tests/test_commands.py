@@ -20,6 +20,7 @@ from running import (
     SMALL,
     command,
     planned_jobs,
+    read_table,
     run,
     system_settings,
     tables,
@@ -236,3 +237,15 @@ def test_conda_environments_agree_with_pyproject():
         "pyyaml",
         "tqdm",
     }
+
+
+@pytest.mark.skipif(not shutil.which("conda"), reason="conda is not installed")
+def test_a_tpr_is_read_in_the_conda_environment(reference, tmp_path):
+    folder = reference / "trpcage_solvated"
+    files = {"topology": str(folder / "system.tpr"), "trajectories": str(folder / "part1.xtc")}
+    write_config(tmp_path, files | {"temperature": 310}, device="cpu")
+    run(tmp_path, "results/p/mappings/frames.tsv", "--sdm", "conda")
+    assert list(tmp_path.glob(".snakemake/conda/*/conda-meta/mdanalysis-*"))
+    used = read_table(tmp_path / "results/p/mappings/frames.tsv")
+    expected = np.loadtxt(folder / "protein_energies.txt")[np.array(used["frame"], int)]
+    np.testing.assert_allclose(np.array(used["energy_kj_per_mol"], float), expected, atol=0.1)

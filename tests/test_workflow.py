@@ -267,5 +267,6 @@ def test_slurm_asks_for_the_right_things_and_gives_the_same_numbers(finished, tm
 def test_the_python_examples_in_the_docs_run(finished, monkeypatch, capsys):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
     monkeypatch.chdir(finished)
-    exec("\n".join(blocks).replace("chignolin", "p"), {})
+    code = "\n".join(blocks).replace("results/chignolin", "results/p")
+    exec(code.replace("config/example", str(ROOT / "config/example")), {})
     assert capsys.readouterr().out.endswith("(500, 4)\n")

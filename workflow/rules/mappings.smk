@@ -70,6 +70,7 @@ rule summarise_mappings:
         of_system(lambda system: each(rules.validate.output, size=settings.sizes(system))),
     output:
         files("mappings", "summary.json random.tsv scan.tsv energy_terms.tsv"),
+        files("mappings", "view.pml view.cxc plumed.dat"),
     localrule: True
     conda:
         ENTROPY

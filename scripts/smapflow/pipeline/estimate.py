@@ -1,13 +1,16 @@
 """The cost of a config, before anything runs."""
 
+import dataclasses
 import warnings
 from collections import defaultdict
 from pathlib import Path
 
+import psutil
 from snakemake.api import SnakemakeApi
 from snakemake.settings.enums import Quietness
 from snakemake.settings.types import ConfigSettings, OutputSettings, ResourceSettings
 
+from smapflow.files.text_tables import read_numbers
 from smapflow.pipeline.config import resolve
 from smapflow.pipeline.config_file import read_config
 from smapflow.pipeline.costs import Size, Work, work
@@ -30,19 +33,28 @@ def planned_jobs(configfile: Path) -> list[tuple[str, dict[str, str]]]:
 
 
 def size_of(system: System) -> Size:
+    if system.spins:
+        states, spins = read_numbers(system.spins.states).values.shape
+        return Size(spins, 0, spins, states)
     with warnings.catch_warnings(action="ignore"):  # the readers' chatter belongs in job logs
-        topology = read_topology(system.topology)
+        topology = read_topology(system.topology, system.solute)
         paths = (path for run in system.trajectories for path in run)
         frames = sum(count_frames(path, len(topology.system)) for path in paths)
     atoms = topology.protein
     heavy = int(atoms.is_heavy.sum())
-    return Size(heavy, len(atoms) - heavy, len(set(atoms.residues)), frames // system.stride)
+    residues = len(set(atoms.residues)) if atoms.has_names else heavy // 8
+    others = len(topology.system) - len(atoms)
+    return Size(heavy, len(atoms) - heavy, residues, frames // system.stride, others)
 
 
 def estimate(configfile: Path) -> dict[str, dict[str, list[Work]]]:
     """The work of each job, by system and rule."""
     systems = resolve(read_config(configfile)).systems
-    sizes = {name: size_of(system) for name, system in systems.items()}
+    sizes = {name: size_of(system) for name, system in systems.items() if not system.comparison}
+    for name, system in systems.items():
+        if system.comparison:
+            frames = sum(sizes[each].frames for each in system.comparison)
+            sizes[name] = dataclasses.replace(sizes[system.comparison[0]], frames=frames)
     jobs: dict[str, dict[str, list[Work]]] = {name: defaultdict(list) for name in systems}
     for rule, wildcards in planned_jobs(configfile):
         name = wildcards["system"]
@@ -62,4 +74,9 @@ def estimate_text(configfile: Path) -> str:
     lines.append(
         f"Total: {total:.3g} core-hours without a GPU, and {peak:.0f} MB for the largest job."
     )
+    if peak > (installed := psutil.virtual_memory().total / 1e6):
+        lines.append(
+            f"That job does not fit the {installed:.0f} MB of this machine. Lower `frames`, raise"
+            " `stride`, or use a cluster."
+        )
     return "\n".join(lines)

@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from smapflow.errors import Skipped
 from smapflow.evidence.sample import Sample
 from smapflow.evidence.scores import Optimised
+from smapflow.files import viewers
 from smapflow.files.mapping_files import index_group, index_list
 from smapflow.frames import Frames
 from smapflow.pipeline.job import Job
@@ -62,7 +64,7 @@ def effects(job: Job) -> None:
     job.write_table("mappings/effects_atoms.tsv", findings.atom_table(atoms, found))
     job.write_table("mappings/effects_residues.tsv", findings.residue_table(atoms, found))
     job.write_text(
-        "mappings/effects.pdb", atoms.pdb(b_factors=100 * np.nan_to_num(found.atoms.effect))
+        "mappings/effects.pdb", atoms.pdb(b_factors=viewers.b_factors(found.atoms.effect))
     )
     job.save("work/effects.npz", found.atoms)
     job.write_summary("work/effects.json", found.summary)
@@ -124,6 +126,16 @@ def summarise_mappings(job: Job) -> None:
     job.write_table("mappings/scan.tsv", tables.scan_table(verdicts))
     job.write_table("mappings/energy_terms.tsv", tables.variant_table(verdict, found, energies))
     job.write_summary("mappings/summary.json", summary)
+    _write_scripts(job, optimised.mappings[optimised.best] if len(optimised) else None)
+
+
+def _write_scripts(job: Job, best: NDArray[np.int64] | None) -> None:
+    from smapflow.evidence.effects import Effects
+
+    atoms, of_atoms = atoms_of(job), job.load("work/effects.npz", Effects).effect
+    job.write_text("mappings/view.pml", viewers.pymol_script(atoms, best, of_atoms))
+    job.write_text("mappings/view.cxc", viewers.chimerax_script(atoms, best, of_atoms))
+    job.write_text("mappings/plumed.dat", viewers.plumed_input(atoms, best))
 
 
 def summarise_search(job: Job) -> None:
