@@ -135,20 +135,25 @@ def other_run(name, frames, rng):
 
 
 def planted(scorer, residues, rng):
-    """The distance between the far ends of two side chains, with noise of half its spread."""
+    """The distance between the far ends of two mobile side chains, with noise of half its spread."""
     shapes = scorer.coordinates[scorer.energies.frames]
     alphas = np.unique(residues, return_index=True)[1] + 1
     reach = np.linalg.norm(shapes[0] - shapes[0, alphas[residues]], axis=1)
     tips = [
         np.flatnonzero(residues == r)[reach[residues == r].argmax()] for r in np.unique(residues)
     ]
-    pair = rng.choice([tip for tip in tips if reach[tip] > 3], 2, replace=False)
-    distance = np.linalg.norm(shapes[:, pair[0]] - shapes[:, pair[1]], axis=1)
+    tips = [tip for tip in tips if reach[tip] > 3]
+    distances = np.linalg.norm(shapes[:, tips, None] - shapes[:, None, tips], axis=3)
+    spreads = distances.std(axis=0)
+    # Both ends must move, or only one of the two residues would hold the signal.
+    mobile = np.argsort(-np.median(spreads, axis=1))[: max(len(tips) // 2, 3)]
+    first, second = rng.choice(mobile, 2, replace=False)
+    distance, pair = distances[:, first, second], [tips[first], tips[second]]
     return distance + rng.normal(0, distance.std() / 2, len(distance)), residues[pair]
 
 
 def trial(name, base, kind, number):
-    rng, frames = np.random.default_rng([number, len(name)]), base.energies.frames
+    rng, frames = np.random.default_rng([1, number, len(name)]), base.energies.frames
     values, signal = base.energies.values, None
     if kind == "shifted":
         values = np.roll(values, rng.integers(len(values) // 10, len(values) * 9 // 10))
@@ -162,10 +167,10 @@ def trial(name, base, kind, number):
         found = scorer.score(survey.space.random(number + 1, range(8)))
         return judge(scorer, found, random).validated, 0, 0
     # Short runs on few frames each, which keeps 400 trials affordable.
-    parts = (evenly_spaced(scorer.sample.searched[run:], 250) for run in range(4))
+    parts = (evenly_spaced(scorer.sample.searched[run:], 300) for run in range(4))
     smaps = (Scorer.on(scorer, part) for part in parts)
     runs = [
-        anneal(smap, survey.space.sites, 300, [number, n]).atoms for n, smap in enumerate(smaps)
+        anneal(smap, survey.space.sites, 400, [number, n]).atoms for n, smap in enumerate(smaps)
     ]
     atoms, residues = survey.effects(survey.contrasts(frames))
     verdict = judge(scorer, scorer.score(np.array(runs)), random)
