@@ -1,29 +1,22 @@
+"""Pairs of frames, features and TICA."""
+
 import dataclasses
 
 import numpy as np
 import pytest
-import torch
-from hypothesis import given
-from hypothesis import strategies as st
-from scipy.spatial.transform import Rotation
 
 from oracle import tumbled
-from smapflow import Encoder, InputError
+from smapflow import InputError
+from smapflow.evidence.split import Split
 from smapflow.frames import Frames
-from smapflow.landscape.backbone import CA, NEXT_CA, PREVIOUS_CA, backbone_atoms
-from smapflow.landscape.features import named_features
-from smapflow.landscape.fitting import fit_encoder
-from smapflow.landscape.lag import plan_pairs
-from smapflow.landscape.objectives import vamp2
-from smapflow.landscape.pairs import NONE, Pairs, Timeline
-from smapflow.landscape.states import find_states
-from smapflow.landscape.tables import cosine_correlation
-from smapflow.landscape.tica import held_out_vamp2, slow_coordinates
-from smapflow.landscape.vector_network import Gate, residue_graphs
-from smapflow.learning.devices import choose_device
-from smapflow.learning.training import Fitting
-from smapflow.settings import LandscapeSettings
+from smapflow.landscape.features import named_features, torsions
+from smapflow.landscape.lag import LagScan, held_out_frames, plan_pairs
+from smapflow.landscape.pairs import Timeline
+from smapflow.landscape.scores import confirmed_dimensions, held_out_vamp2, scored
+from smapflow.landscape.skeleton import CENTRE, NEXT, PREVIOUS, quartets, skeleton_of
+from smapflow.landscape.tica import fit_tica, slow_coordinates, slow_modes
 from systems import EXAMPLE, PDB, prepared
+from wells import consecutive_pairs, exact_timescales, harmonic, hopping
 
 
 def frames_at(*times_per_run):
@@ -32,74 +25,35 @@ def frames_at(*times_per_run):
     return Frames(runs, times, times, *[np.zeros(len(runs), int)] * 5)
 
 
-def consecutive_pairs(frames, lag):
-    successors = np.where(np.arange(frames) + lag < frames, np.arange(frames) + lag, NONE)
-    return Pairs(
-        successors,
-        np.arange(frames // 2 - lag),
-        np.arange(frames // 2, frames - lag),
-        lag,
-        "frames",
-        "",
-    )
+def planned(chignolin, lag, runs=None):
+    atoms, frames, coordinates = chignolin
+    return plan_pairs(
+        coordinates, atoms, frames, held_out_frames(coordinates, frames, 0.3, runs), lag
+    )[0]
 
 
 @pytest.fixture(scope="module")
 def three_wells():
-    """A Markov chain seen through noise, with its exact eigenvalues."""
-    transitions = np.array([[0.99, 0.01, 0], [0.02, 0.95, 0.03], [0, 0.06, 0.94]])
-    rng, states = np.random.default_rng(0), [0]
-    for draw in rng.random(60_000):
-        states.append(int(np.searchsorted(transitions[states[-1]].cumsum(), draw)))
-    signal = np.eye(3)[states] + rng.normal(0, 0.01, (len(states), 3))
-    return np.array(states), signal, np.sort(np.linalg.eigvals(transitions))[-2::-1]
-
-
-@pytest.fixture(scope="module")
-def planned(chignolin):
-    protein, frames, coordinates = chignolin
-    pairs, _ = plan_pairs(protein, coordinates, frames, "20 ps", 3, 0.33, [4])
-    return pairs, slow_coordinates(coordinates, pairs, 3, named_features("backbone", protein))[0]
-
-
-def train(chignolin, planned, objective, steps, checkpoint=None, coordinates=None):
-    protein, _, given_coordinates = chignolin
-    coordinates = given_coordinates if coordinates is None else coordinates
-    settings = LandscapeSettings(None, 3, "backbone", objective, None, None, steps, 1)
-    fitting = Fitting(0, choose_device("cpu", 1), checkpoint)
-    return fit_encoder(protein, coordinates, *planned, settings, fitting)
-
-
-@pytest.fixture(scope="module", autouse=True)
-def small_batches():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("smapflow.landscape.objectives.MOST_FRAMES", 128)
-        yield
-
-
-@pytest.fixture(scope="module")
-def trained(chignolin, planned):
-    return train(chignolin, planned, "vamp", 100)
+    """A Markov chain seen through noise."""
+    rng = np.random.default_rng(0)
+    return np.eye(3)[hopping(3, 60_000, rng)] + rng.normal(0, 0.01, (60_000, 3))
 
 
 def test_pairs_never_span_runs_gaps_or_sides():
     timeline = Timeline.of(frames_at([0, 10, 20, 30, 50, 60, 70], [80, 90, 100, 110, 120], [0]))
-    sides = np.array([1] * 10 + [2] * 3)
-    successors = timeline.successors(timeline.lag("0.02 ns"), sides)
-    assert {start: end for start, end in enumerate(successors) if end != NONE} == {
-        0: 2,
-        1: 3,
-        4: 6,
-        7: 9,
-    }
+    pairs = timeline.pairs(timeline.lag("0.02 ns")).divided(
+        Split(np.arange(10), np.arange(10, 13), "")
+    )
+    assert (pairs.fitted.tolist(), pairs.held_out.tolist()) == ([0, 1, 4, 7], [])
+    assert pairs.successors[pairs.undivided().fitted].tolist() == [2, 3, 6, 9, 10, 11]
+    assert (pairs.doubled().starts.tolist(), pairs.doubled().lag) == ([7], 40)
 
 
 def test_the_lag_is_a_time_whatever_the_stride(tmp_path):
     for stride in 1, 5:
         result, coordinates = prepared(tmp_path, PDB, EXAMPLE / "run1.xtc", stride=stride)
-        protein = result.protein.subset(result.protein.is_heavy)
-        pairs, _ = plan_pairs(protein, coordinates, result.frames, "40 ps", 2, 0.4, None)
-        times = result.frames.times
+        atoms = result.protein.subset(result.protein.is_heavy)
+        pairs, times = planned((atoms, result.frames, coordinates), "40 ps"), result.frames.times
         np.testing.assert_allclose(
             times[pairs.successors[pairs.fitted]] - times[pairs.fitted], 40, rtol=1e-4
         )
@@ -115,161 +69,122 @@ def test_the_lag_is_a_time_whatever_the_stride(tmp_path):
     ],
 )
 def test_impossible_lags_and_runs_are_refused(chignolin, lag, runs, message):
-    protein, frames, coordinates = chignolin
     with pytest.raises(InputError, match=message):
-        plan_pairs(protein, coordinates, frames, lag, 2, 0.3, runs)
+        planned(chignolin, lag, runs)
 
 
 def test_without_time_stamps_the_lag_counts_frames(chignolin):
-    protein, frames, coordinates = chignolin
-    timed, _ = plan_pairs(protein, coordinates, frames, None, 2, 0.3, None)
-    frames = dataclasses.replace(frames, times=np.full(len(frames), np.nan))
-    pairs, _ = plan_pairs(protein, coordinates, frames, None, 2, 0.3, None)
+    atoms, frames, coordinates = chignolin
+    clockless = atoms, dataclasses.replace(frames, times=np.full(len(frames), np.nan)), coordinates
+    pairs, timed = planned(clockless, None), planned(chignolin, None)
     assert (pairs.unit, pairs.lag) == ("frames", pytest.approx(timed.lag / 4))  # 4 ps apart
     with pytest.raises(InputError, match="Set `timestep`"):
-        plan_pairs(protein, coordinates, frames, "1 ns", 2, 0.3, None)
+        planned(clockless, "1 ns")
+
+
+@pytest.mark.parametrize(
+    ("slowest", "lag"),
+    [
+        ([40, 70, 95, 100, 102], 4),
+        ([100, 100, 100, 100, 100], 1),
+        ([20, 38, 65, 85, 150], 4),  # never level
+        ([0.3, 0.5, 1.2, 2.0, 2.1], 1),  # noise
+    ],
+)
+def test_the_lag_follows_the_slowest_process_alone(slowest, lag):
+    lags = 2.0 ** np.arange(5)
+    assert LagScan(lags, np.column_stack([slowest, lags / 4])).suggestion() == lag
 
 
 def test_torsions_equal_mdtrajs(chignolin):
     import mdtraj
 
-    protein, _, coordinates = chignolin
+    atoms, _, coordinates = chignolin
     trajectory = mdtraj.load(EXAMPLE / "run1.xtc", top=PDB)
-    angles = np.hstack([mdtraj.compute_phi(trajectory)[1], mdtraj.compute_psi(trajectory)[1]])
+    angles = np.hstack(
+        [getattr(mdtraj, f"compute_{name}")(trajectory)[1] for name in ("phi", "psi", "chi1")]
+    )
+    found = [each for each in skeleton_of(atoms).torsions if not each.name.startswith("χ2")]
     np.testing.assert_allclose(
-        named_features("torsions", protein)(coordinates[:500]),
+        torsions(quartets(found))(coordinates[:500]),
         np.hstack([np.cos(angles), np.sin(angles)]),
         atol=1e-4,
     )
 
 
-def test_positions_do_not_see_the_pose(chignolin):
-    protein, _, coordinates = chignolin
-    features = named_features("heavy", protein)
-    np.testing.assert_allclose(
-        features(tumbled(coordinates[:9], np.random.default_rng(0))),
-        features(coordinates[:9]),
-        atol=1e-4,
+def test_no_feature_sees_the_pose(chignolin):
+    atoms, _, coordinates = chignolin
+    turned = tumbled(coordinates[:9], np.random.default_rng(0))
+    for features in named_features(atoms).values():
+        np.testing.assert_allclose(features(turned), features(coordinates[:9]), atol=1e-4)
+
+
+def test_internal_coordinates_do_not_see_equivalent_atoms_trade_places(chignolin):
+    atoms, _, coordinates = chignolin
+    swapped = coordinates[:9].copy()
+    for residue, twins in ("TYR", ["CD1", "CD2"]), ("TYR", ["CE1", "CE2"]), ("ASP", ["OD1", "OD2"]):
+        both = np.flatnonzero((atoms.residue_names == residue) & np.isin(atoms.names, twins))
+        swapped[:, both] = swapped[:, both[::-1]]
+    features = named_features(atoms)
+    np.testing.assert_array_equal(
+        features["internal"](swapped), features["internal"](coordinates[:9])
     )
-
-
-def test_tica_and_vamp2_recover_a_markov_chain_despite_useless_features(three_wells):
-    _, signal, eigenvalues = three_wells
-    features = np.column_stack([signal, np.ones(len(signal)), signal[:, 0] * 2])
-    pairs = consecutive_pairs(len(signal), 5)
-    coordinates, timescales = slow_coordinates(features, pairs, 2)
-    np.testing.assert_allclose(timescales, -1 / np.log(eigenvalues), rtol=0.15)
-    assert held_out_vamp2(coordinates, pairs) == pytest.approx(
-        1 + (eigenvalues**10).sum(), abs=0.05
-    )
-    assert vamp2(
-        *(torch.tensor(signal[part]) for part in (slice(-5), slice(5, None)))
-    ) == pytest.approx((eigenvalues**10).sum(), abs=0.05)
-    with pytest.raises(InputError, match="does not move"):
-        slow_coordinates(np.ones_like(signal), pairs, 2)
-
-
-def test_vamp2_equals_deeptimes(three_wells):
-    from deeptime.decomposition import VAMP
-
-    signal, pairs = three_wells[1], consecutive_pairs(len(three_wells[1]), 5)
-    expected = VAMP(lagtime=5, epsilon=1e-10).fit_fetch(signal[len(signal) // 2 :]).score(2)
-    assert held_out_vamp2(signal, pairs) == pytest.approx(expected, rel=1e-6)
-
-
-def test_states_are_the_wells_with_their_populations(three_wells):
-    wells, signal, eigenvalues = three_wells
-    pairs = consecutive_pairs(len(signal), 2)
-    states = find_states(slow_coordinates(signal, pairs, 2)[0], pairs, None, 0)
-    np.testing.assert_array_equal(states.labels, wells)
-    assert list(wells[states.representatives]) == [0, 1, 2]
-    np.testing.assert_allclose(states.timescales, -1 / np.log(eigenvalues), rtol=0.15)
-    table = states.columns(300)
-    assert (
-        np.abs(table["population"] - np.array([4, 2, 1]) / 7) < 3 * table["population_error"]
-    ).all()
-    assert (table["population_error"] < 0.03).all()
-
-
-@given(st.integers(0, 2**32))
-def test_the_layers_are_equivariant(chignolin, trained, seed):
-    encoder, turn = trained[0], torch.tensor(Rotation.random(rng=seed).as_matrix()).float()
-    backbone = torch.tensor(chignolin[2][seed % 1990 :][:4, encoder.backbone])
-    vectors, turned = (
-        encoder.network.vectors(residue_graphs(each)) for each in (backbone, backbone @ turn.T)
-    )
-    torch.testing.assert_close(
-        turned, torch.einsum("ab,bnc->anc", turn, vectors), atol=1e-4, rtol=0
-    )
-
-
-@given(st.integers(0, 2**32))
-def test_the_embedding_ignores_the_pose_and_tells_mirror_images_apart(chignolin, trained, seed):
-    rng = np.random.default_rng(seed)
-    frames, encoder = chignolin[2][rng.integers(2000, size=20)], trained[0]
-    embedding = encoder.transform(frames)
-    np.testing.assert_allclose(
-        encoder.transform(tumbled(frames, rng).astype(np.float32)), embedding, atol=1e-4
-    )
-    assert np.abs(encoder.transform(-frames) - embedding).max(axis=1).min() > 0.01
+    assert not np.allclose(features["heavy"](swapped), features["heavy"](coordinates[:9]), atol=0.1)
 
 
 def test_caps_and_chain_ends_have_the_right_neighbours(chignolin):
-    protein = chignolin[0]
+    atoms = chignolin[0]
     # Residues 1 and 10 are cut down to caps, and residue 5 is removed to make two chains.
-    number, name = protein.residue_numbers, protein.names
-    cut = protein.subset(
+    number, name = atoms.residue_numbers, atoms.names
+    cut = atoms.subset(
         ~((number == 5) | ((number == 1) & (name == "N")) | ((number == 10) & (name != "N")))
     )
-    table = backbone_atoms(cut)
-    assert cut.residue_numbers[table[:, [PREVIOUS_CA, CA, NEXT_CA]]].tolist() == [
-        [1, 2, 3], [2, 3, 4], [3, 4, 4], [6, 6, 7], [6, 7, 8], [7, 8, 9], [8, 9, 10],
+    skeleton = skeleton_of(cut)
+    assert cut.residue_numbers[skeleton.nodes[1:-1, [PREVIOUS, CENTRE, NEXT]]].tolist() == [
+        [1, 2, 3], [2, 3, 4], [3, 4, 4], [6, 6, 7], [6, 7, 8], [7, 8, 9], [8, 9, 9],
     ]  # fmt: skip
-    for rows in table, table[:1]:
-        assert np.isfinite(Encoder(rows, len(cut), 3).eval().transform(cut.positions[None])).all()
+    names = {each.name for each in skeleton.torsions}
+    assert {"φ of A:TYR2", "ψ of A:TRP9"} <= names and not {"ψ of A:PRO4", "φ of A:THR6"} & names
 
 
-def test_training_finds_slower_motions_than_tica_and_is_saved_whole(
-    chignolin, planned, trained, tmp_path
-):
-    (pairs, tica), (encoder, embedded) = planned, trained
-    assert (
-        slow_coordinates(embedded.embedding, pairs, 3)[1][0]
-        > slow_coordinates(tica, pairs, 3)[1][0]
+def test_tica_and_vamp2_recover_a_markov_chain_despite_useless_features(three_wells):
+    features = np.column_stack([three_wells, np.ones(len(three_wells)), three_wells[:, 0] * 2])
+    pairs = consecutive_pairs(len(features), 5)
+    model = scored(slow_modes(features, pairs, 2), pairs, 2)
+    np.testing.assert_allclose(model.timescales, exact_timescales(3), rtol=0.15)
+    assert model.vamp2 == pytest.approx(1 + np.exp(-10 / exact_timescales(3)).sum(), abs=0.05)
+    assert model.confirmed == 2
+    with pytest.raises(InputError, match="does not move"):
+        fit_tica(np.ones_like(features), pairs, 2)
+
+
+def test_tica_and_vamp2_equal_deeptimes(three_wells):
+    from deeptime.decomposition import TICA, VAMP
+
+    pairs, (fitted, held_out) = consecutive_pairs(len(three_wells), 5), np.split(three_wells, 2)
+    expected = VAMP(lagtime=5, epsilon=1e-10).fit_fetch(held_out).score(2)
+    assert held_out_vamp2(three_wells, pairs) == pytest.approx(expected, rel=1e-6)
+    ours, theirs = fit_tica(three_wells, pairs, 2), TICA(lagtime=5, dim=2).fit_fetch(fitted)
+    np.testing.assert_allclose(ours.eigenvalues, theirs.singular_values[:2], rtol=1e-6)
+    np.testing.assert_allclose(abs(ours(held_out)), abs(theirs.transform(held_out)), atol=1e-4)
+
+
+def test_more_features_than_frames_give_the_real_motion_and_no_other():
+    rng, pairs = np.random.default_rng(0), consecutive_pairs(1200, 1)
+    noise, motion = rng.normal(size=(1200, 1500)), harmonic(1200, 20, rng)
+    assert fit_tica(noise, pairs, 4).eigenvalues[0] < 0.3
+    assert confirmed_dimensions(slow_modes(noise, pairs, 4), pairs) == 0
+    slow = slow_modes(noise + 0.3 * motion[:, None] * rng.normal(size=1500), pairs, 4)
+    assert abs(np.corrcoef(slow[600:, 0], motion[600:])[0, 1]) > 0.95
+
+
+def test_held_out_frames_do_not_reach_the_lag_or_tica(chignolin):
+    atoms, frames, coordinates = chignolin
+    spoiled, split = coordinates.copy(), held_out_frames(coordinates, frames, 0, [4])
+    spoiled[1500:] = spoiled[:500]
+    (pairs, scan), (_, other) = (
+        plan_pairs(each, atoms, frames, split) for each in (coordinates, spoiled)
     )
-    encoder.save(tmp_path / "encoder.pt")
-    np.testing.assert_allclose(
-        Encoder.load(tmp_path / "encoder.pt").transform(chignolin[2]), embedded.embedding, atol=1e-4
-    )
-    with pytest.raises(InputError, match=r"takes \(frames, 77, 3\)"):
-        encoder.transform(np.zeros((2, 138, 3)))
-
-
-def test_the_cosine_objective_imitates_tica(chignolin, planned):
-    fitted = planned[0].fitted
-    assert (
-        cosine_correlation(
-            train(chignolin, planned, "cosine", 250)[1].embedding[fitted], planned[1][fitted]
-        )
-        > 0.85
-    )
-
-
-def test_held_out_frames_do_not_reach_the_encoder_and_training_resumes(
-    chignolin, planned, trained, tmp_path, kill_after
-):
-    spoiled = chignolin[2].copy()
-    spoiled[1500:] *= -1
-    kill_after(2, lambda: train(chignolin, planned, "vamp", 100, tmp_path / "state", spoiled))
-    resumed = train(chignolin, planned, "vamp", 100, tmp_path / "state", spoiled)[1]
-    np.testing.assert_array_equal(resumed.history, trained[1].history)
-    np.testing.assert_array_equal(resumed.embedding[:1500], trained[1].embedding[:1500])
-
-
-def test_the_gates_gradient_equals_finite_differences():
-    torch.manual_seed(0)
-    gate, weights = Gate().double(), torch.rand(5, 1).double()
-    vectors = torch.randn(3, 5, len(gate.slope), dtype=torch.float64, requires_grad=True)
-    assert torch.autograd.gradcheck(
-        lambda *_: gate(vectors, weights), (vectors, gate.slope, gate.offset)
-    )
+    np.testing.assert_array_equal(scan.timescales, other.timescales)
+    slow, same = (slow_coordinates(each, atoms, pairs)[:1500] for each in (coordinates, spoiled))
+    np.testing.assert_array_equal(slow, same)

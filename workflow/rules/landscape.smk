@@ -16,7 +16,7 @@ rule train_encoder:
         rules.tica.output,
     output:
         files("landscape", "encoder.pt training.tsv"),
-        files("work", "embedding.npz"),
+        files("work", "embedding.npz networks.json"),
     conda:
         LEARNING_ON_GPU
     threads: threads_of("landscape")
@@ -33,6 +33,7 @@ rule find_states:
         rules.train_encoder.output,
     output:
         files("landscape", "summary.json states.tsv frames.tsv free_energy.tsv"),
+        files("landscape", "differences.tsv chapman_kolmogorov.tsv"),
         directory("results/{system}/landscape/states"),
     conda:
         LEARNING

@@ -1,32 +1,63 @@
-"""A trained encoder: from frames to coordinates that do not change when the protein turns."""
+"""A trained encoder: from frames to coordinates that do not change when the molecule turns."""
+
+import dataclasses
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 from numpy.typing import ArrayLike, NDArray
 from torch import Tensor, nn
 
+from smapflow.atoms import Atoms
 from smapflow.errors import InputError
 from smapflow.files.storage import FilePath
-from smapflow.landscape.backbone import NEXT_CA
-from smapflow.landscape.vector_network import VectorNetwork, residue_graphs
+from smapflow.frames import evenly_spaced
+from smapflow.landscape.features import InternalCoordinates
+from smapflow.landscape.frame_network import FrameNetwork
+from smapflow.landscape.skeleton import skeleton_of
+from smapflow.landscape.vector_network import VectorNetwork, Widths, residue_graphs
 from smapflow.learning.devices import choose_device
 from smapflow.learning.model_files import load_model, save_model
 
-RESIDUES_AT_ONCE = 5000
+MOST_NODES = 256  # the search for neighbours grows with its square
+# The first format stored no widths, and its head read no internal coordinates.
+FIRST_WIDTHS = Widths(neighbours=8, channels=12, blocks=2, invariants=24, head=96)
 
 
-class Encoder(nn.Module):
-    """`backbone` is the table of `backbone_atoms`, for a protein of `atoms` heavy atoms."""
+@dataclass(frozen=True)
+class Inputs:
+    """What an encoder reads of a molecule with `atoms` heavy atoms."""
 
-    def __init__(self, backbone: NDArray[np.int64], atoms: int, outputs: int) -> None:
-        super().__init__()
-        self.backbone, self.atoms, self.outputs = backbone[:, : NEXT_CA + 1], atoms, outputs
-        self.network = VectorNetwork(len(backbone), outputs)
+    atoms: int
+    nodes: NDArray[np.int64]  # as in `Skeleton`
+    internal: InternalCoordinates
+    origin: NDArray[np.float32]  # of the internal coordinates
+
+    @staticmethod
+    def of(atoms: Atoms, sample: NDArray[np.float32]) -> "Inputs":
+        """The internal coordinates are centred on the frames of `sample`."""
+        internal, nodes = InternalCoordinates.of(atoms), skeleton_of(atoms).nodes
+        origin = internal(sample).mean(axis=0, dtype=np.float32)
+        return Inputs(len(atoms), evenly_spaced(nodes, MOST_NODES), internal, origin)
+
+
+class Encoder(FrameNetwork):
+    def __init__(self, inputs: Inputs, outputs: int, widths: Widths) -> None:
+        super().__init__(len(inputs.nodes), outputs)
+        self.inputs, self.widths = inputs, widths
+        self.network = VectorNetwork(len(inputs.nodes), len(inputs.internal), outputs, widths)
 
     @staticmethod
     def load(path: FilePath, device: str = "cpu") -> "Encoder":
         stored = load_model(path, "encoder")
-        encoder = Encoder(stored["backbone"].numpy(), stored["atoms"], stored["outputs"])
+        if "widths" in stored:
+            widths, origin = Widths(**stored["widths"]), stored["origin"].numpy()
+            internal = InternalCoordinates(stored["quartets"].numpy(), stored["couples"].numpy())
+        else:
+            widths, origin = FIRST_WIDTHS, np.empty(0, np.float32)
+            internal = InternalCoordinates(np.empty((0, 4), np.int64), np.empty((0, 2), np.int64))
+        inputs = Inputs(stored["atoms"], stored["backbone"].numpy(), internal, origin)
+        encoder = Encoder(inputs, stored["outputs"], widths)
         encoder.load_state_dict(stored["weights"])
         return encoder.to(choose_device(device)).eval()
 
@@ -35,37 +66,37 @@ class Encoder(nn.Module):
             path,
             "encoder",
             self,
-            backbone=torch.tensor(self.backbone),
-            atoms=self.atoms,
+            atoms=self.inputs.atoms,
+            backbone=torch.tensor(self.inputs.nodes),
+            quartets=torch.tensor(self.inputs.internal.quartets),
+            couples=torch.tensor(self.inputs.internal.couples),
+            origin=torch.tensor(self.inputs.origin),
             outputs=self.outputs,
+            widths=dataclasses.asdict(self.widths),
         )
 
     def transform(self, coordinates: ArrayLike) -> NDArray[np.float32]:
-        """(frames, heavy atoms, 3) in Å, with the protein whole, to (frames, outputs)."""
+        """(frames, heavy atoms, 3) in Å, with the molecule whole, to (frames, outputs)."""
         frames = np.asarray(coordinates)
-        if frames.shape[1:] != (self.atoms, 3):
+        if frames.shape[1:] != (self.inputs.atoms, 3):
             raise InputError(
                 f"The coordinates have shape {frames.shape}. This encoder takes (frames,"
-                f" {self.atoms}, 3): its protein's heavy atoms."
+                f" {self.inputs.atoms}, 3): its molecule's heavy atoms."
             )
-        return self.embed(frames, np.arange(len(frames))).cpu().numpy()
+        return self.of_every_frame(frames)
 
-    @torch.no_grad()
-    def embed(self, coordinates: NDArray[np.floating], frames: NDArray[np.int64]) -> Tensor:
-        chunks = np.array_split(frames, len(frames) * len(self.backbone) // RESIDUES_AT_ONCE + 1)
-        embedded = [self(coordinates, chunk) for chunk in chunks if len(chunk)]
-        return torch.cat(embedded) if embedded else torch.empty(0, self.outputs)
+    def forward(self, frames: NDArray[np.floating]) -> Tensor:
+        nodes = self.tensor(frames.take(self.inputs.nodes, axis=1))
+        scalars = self.tensor(self.inputs.internal(frames) - self.inputs.origin)
+        return self.network(residue_graphs(nodes, self.widths.neighbours), scalars)
 
-    def forward(self, coordinates: NDArray[np.floating], frames: NDArray[np.int64]) -> Tensor:
-        """Only these frames' backbones are read, so that `coordinates` may stay on disk."""
-        atoms = coordinates[frames].take(self.backbone, axis=1)
-        centred = torch.from_numpy(atoms - atoms[:, :1, :1]).to(self.network.left.weight)
-        return self.network(residue_graphs(centred))
-
-    def end_with(self, mean: Tensor, modes: Tensor) -> None:
-        """Fold the map (output - mean) @ modes, given in float64, into the last layer."""
+    def end_with(self, mean: NDArray[np.floating], modes: NDArray[np.floating]) -> None:
+        """Fold the map (output - mean) @ modes into the last layer."""
         last = self.network.head[-1]
         assert isinstance(last, nn.Linear)
-        last.weight = nn.Parameter((modes.T @ last.weight.double()).float())
-        last.bias = nn.Parameter((modes.T @ (last.bias - mean)).float())
+        origin, axes = (
+            torch.tensor(each).to(last.weight.device).double() for each in (mean, modes)
+        )
+        last.weight = nn.Parameter((axes.T @ last.weight.double()).float())
+        last.bias = nn.Parameter((axes.T @ (last.bias - origin)).float())
         self.outputs = last.out_features = modes.shape[1]

@@ -1,7 +1,8 @@
-"""Splitting the frames for the landscape, and choosing the lag from implied timescales."""
+"""Splitting the frames for the landscape, and choosing the lag by the slowest process."""
 
 import dataclasses
 from dataclasses import dataclass
+from itertools import takewhile
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,94 +12,95 @@ from smapflow.errors import InputError, Skipped
 from smapflow.evidence.correlation import structural_inefficiency
 from smapflow.evidence.split import Split, split_by_runs, split_frames
 from smapflow.frames import Frames
-from smapflow.landscape.features import named_features
+from smapflow.landscape.kinetics import MOST_DOUBLINGS, implied_timescales, is_level
+from smapflow.landscape.markov import microstates
 from smapflow.landscape.pairs import NONE, Pairs, Timeline
-from smapflow.landscape.tica import fit_tica
+from smapflow.landscape.tica import slow_coordinates
 
 # A score is always held out, even where the mapping search uses every frame.
 SHARE_WITHOUT_HOLDOUT = 0.25
 FEWEST_PAIRS = 8
-SCAN_FEATURES, SCAN_PAIRS, SCAN_LAGS = 400, 50_000, 12
+SCANNED_PROCESSES = 16
 LAGS_PER_STRETCH = 10
-LEVEL_GROWTH = 1.25  # per doubling of the lag
+LAGS_PER_TIMESCALE = 4  # a longer lag would blur the slowest process itself
 
 
 @dataclass(frozen=True)
 class LagScan:
-    lags: NDArray[np.float64]
-    timescales: NDArray[np.float64]  # (lags, dimensions)
+    lags: NDArray[np.float64]  # each twice the one before
+    timescales: NDArray[np.float64]  # (lags, processes)
 
     def suggestion(self) -> float:
-        """The first lag at which the timescales level off, or after which one is lost."""
-        levels_off = np.diff(np.log(self.timescales), axis=0).mean(axis=1) < np.log(LEVEL_GROWTH)
-        loses_one = ~(self.timescales[1:, -1] > self.lags[1:])
-        return float(self.lags[np.append(levels_off | loses_one, True).argmax()])
+        """The first lag at which the slowest timescale is level, or else the most nearly level."""
+        slowest = self.timescales[:, 0]
+        usable = np.logical_and.accumulate(slowest[:-1] > LAGS_PER_TIMESCALE * self.lags[:-1])
+        if not usable.any():
+            return float(self.lags[0])
+        before, after = slowest[:-1][usable], slowest[1:][usable]
+        return float(self.lags[np.where(is_level(before, after), 0, after / before).argmin()])
 
-    def columns(self) -> dict[str, NDArray[np.float64]]:
-        return {
-            "lag": self.lags,
-            **{f"timescale_{n}": each for n, each in enumerate(self.timescales.T, 1)},
-        }
+    def columns(self, processes: int) -> dict[str, NDArray[np.float64]]:
+        shown = np.where(self.timescales > 0, self.timescales, np.nan).T[:processes]
+        return {"lag": self.lags, **{f"timescale_{n}": each for n, each in enumerate(shown, 1)}}
+
+
+def held_out_frames(
+    coordinates: NDArray[np.float32], frames: Frames, share: float, runs: list[int] | None
+) -> Split:
+    """`runs` count from 1, and take the place of the `share`."""
+    if not runs:
+        return split_frames(
+            frames.runs, share or SHARE_WITHOUT_HOLDOUT, structural_inefficiency(coordinates)
+        )
+    count = frames.runs.max() + 1
+    if max(runs) > count or len(runs) == count:
+        raise InputError(
+            f"`holdout_runs` is {runs}, of {count} runs. Count from 1, and leave some to fit."
+        )
+    return split_by_runs(frames.runs, np.array(runs) - 1)
 
 
 def plan_pairs(
-    protein: Atoms,
     coordinates: NDArray[np.float32],
+    atoms: Atoms,
     frames: Frames,
-    lag: str | int | None,
-    dimensions: int,
-    holdout: float,
-    holdout_runs: list[int] | None,
+    split: Split | None = None,
+    lag: str | int | None = None,
 ) -> tuple[Pairs, LagScan]:
-    """The scan runs on backbone torsions of the fitted frames, whether or not a lag is given."""
-    timeline, split = Timeline.of(frames), _split(coordinates, frames, holdout, holdout_runs)
-    given = _pairs(timeline, split, timeline.lag(lag)) if lag else None
-    longest = max(np.bincount(timeline.stretches[split.fitted]).max() // LAGS_PER_STRETCH, 1)
-    torsions, lags, timescales = named_features("torsions", protein, SCAN_FEATURES), [], []
-    for doublings in range(min(int(longest).bit_length(), SCAN_LAGS)):
-        pairs = _pairs(timeline, split, 2**doublings * timeline.interval, check=False)
-        if len(pairs.fitted) >= FEWEST_PAIRS:
-            thinned = dataclasses.replace(
-                pairs, fitted=pairs.fitted[:: len(pairs.fitted) // SCAN_PAIRS + 1]
-            )
-            lags.append(pairs.lag)
-            timescales.append(
-                pairs.timescales(fit_tica(coordinates, thinned, dimensions, torsions).eigenvalues)
-            )
-        if not lag and not doublings and min(len(pairs.fitted), len(pairs.held_out)) < FEWEST_PAIRS:
-            raise Skipped(f"{len(frames)} frames are too few to find slow motions and test them.")
-    resolved = min(map(len, timescales), default=0)
-    scan = LagScan(np.array(lags), np.array([each[:resolved] for each in timescales]))
-    return given or _pairs(timeline, split, scan.suggestion()), scan
+    """The scan runs on the fitted frames, given a lag or not. Without a split, all are fitted."""
+    timeline = Timeline.of(frames)
 
+    def pairs_at(lag: float) -> Pairs:
+        return timeline.pairs(lag).divided(split) if split else timeline.pairs(lag)
 
-def _split(
-    coordinates: NDArray[np.float32], frames: Frames, holdout: float, holdout_runs: list[int] | None
-) -> Split:
-    if not holdout_runs:
-        return split_frames(
-            frames.runs, holdout or SHARE_WITHOUT_HOLDOUT, structural_inefficiency(coordinates)
+    def suffice(pairs: Pairs) -> bool:
+        return (
+            min(len(pairs.fitted), len(pairs.held_out if split else pairs.fitted)) >= FEWEST_PAIRS
         )
-    runs = frames.runs.max() + 1
-    if max(holdout_runs) > runs or len(holdout_runs) == runs:
+
+    given = pairs_at(timeline.lag(lag)) if lag else None
+    if given and not suffice(given):
         raise InputError(
-            f"`holdout_runs` is {holdout_runs}, of {runs} runs. Count from 1, and leave some to"
-            " fit."
+            f"A lag of {given.lag:g} {given.unit} leaves {len(given.fitted)} pairs of frames to fit"
+            f" and {len(given.held_out)} to score: the runs are too short for it. Give a shorter"
+            " `lag` or longer runs, or set `landscape: false`."
         )
-    return split_by_runs(frames.runs, np.array(holdout_runs) - 1)
+    if not suffice(shortest := pairs_at(timeline.interval)):
+        raise Skipped(
+            f"{len(frames)} frames are too few to find slow motions and test them, so the"
+            " landscape resolves nothing."
+        )
+    longest = max(int(np.bincount(timeline.stretches).max()) // LAGS_PER_STRETCH, 1)
+    lags = timeline.interval * 2.0 ** np.arange(min(longest.bit_length(), MOST_DOUBLINGS))
+    labels, fitted = np.zeros(len(frames), np.int64), split.fitted if split else slice(None)
+    labels[fitted] = microstates(slow_coordinates(coordinates, atoms, shortest)[fitted], seed=0)
+    scanned = takewhile(suffice, map(pairs_at, lags))
+    rows = [implied_timescales(labels, _fitted_alone(each), SCANNED_PROCESSES) for each in scanned]
+    scan = LagScan(lags[: len(rows)], np.array(rows))
+    return given or pairs_at(scan.suggestion()), scan
 
 
-def _pairs(timeline: Timeline, split: Split, lag: float, check: bool = True) -> Pairs:
-    sides = np.zeros(len(timeline.times), np.int64)
-    sides[split.fitted], sides[split.held_out] = 1, 2
-    successors = timeline.successors(lag, sides)
-    fitted, held_out = (
-        frames[successors[frames] != NONE] for frames in (split.fitted, split.held_out)
-    )
-    if check and min(len(fitted), len(held_out)) < FEWEST_PAIRS:
-        raise InputError(
-            f"A lag of {lag:g} {timeline.unit} leaves {len(fitted)} pairs of frames to fit and"
-            f" {len(held_out)} to score: the runs are too short for it. Give a shorter `lag` or"
-            " longer runs, or set `landscape: false`."
-        )
-    return Pairs(successors, fitted, held_out, lag, timeline.unit, split.description)
+def _fitted_alone(pairs: Pairs) -> Pairs:
+    successors = np.full_like(pairs.successors, NONE)
+    successors[pairs.fitted] = pairs.successors[pairs.fitted]
+    return dataclasses.replace(pairs, successors=successors)

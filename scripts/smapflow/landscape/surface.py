@@ -19,10 +19,11 @@ def free_energy_grid(
 
 
 def surface_table(
-    points: NDArray[np.float64], temperature: float
+    points: NDArray[np.float64], temperature: float, is_meaningful: bool
 ) -> dict[str, NDArray[np.float64]]:
+    """The visited bins, or none where the coordinates mean nothing."""
     x, y, energies = free_energy_grid(points, temperature)
-    rows, columns = np.nonzero(np.isfinite(energies))
+    rows, columns = np.nonzero(np.isfinite(energies) & is_meaningful)
     return {
         "learned_1": x[rows],
         "learned_2": y[columns],

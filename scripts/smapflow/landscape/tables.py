@@ -7,20 +7,24 @@ import numpy as np
 from numpy.typing import NDArray
 
 from smapflow.atoms import Atoms
-from smapflow.frames import Frames, evenly_spaced
-from smapflow.landscape.features import distances, superposed
+from smapflow.frames import Frames
+from smapflow.landscape.features import couples_among, distances, superposed
 from smapflow.landscape.pairs import Pairs
+from smapflow.landscape.scores import held_out_vamp2
 from smapflow.landscape.states import States
-from smapflow.landscape.tica import held_out_vamp2, of_every_frame, slow_coordinates
+from smapflow.landscape.tica import slow_modes
 
 FRAMES_PER_STATE = 20
 RANDOM_MAPPINGS = 20
-CORRELATED_FRAMES = 2000
+
+
+def _frame_columns(frames: Frames) -> dict[str, Any]:
+    return frames.columns() | {"frame_in_run": frames.numbers_read}
 
 
 def state_table(states: States, frames: Frames, temperature: float) -> dict[str, Any]:
     return states.columns(temperature) | {
-        name: column[states.representatives] for name, column in frames.columns().items()
+        name: column[states.representatives] for name, column in _frame_columns(frames).items()
     }
 
 
@@ -35,34 +39,18 @@ def frame_table(
         for name, matrix in (("tica", tica), ("learned", learned))
         for number, column in enumerate(matrix.T, 1)
     }
-    return {**frames.columns(), "state": states.labels + 1, **coordinates}
+    return {**_frame_columns(frames), "state": states.labels + 1, **coordinates}
 
 
 def structures(
-    states: States, protein: Atoms, coordinates: NDArray[np.float32]
+    states: States, atoms: Atoms, coordinates: NDArray[np.float32]
 ) -> Iterator[tuple[str, str]]:
-    """File names and PDB text: each state's representative, and a sample superposed on it."""
+    """File names and PDB text: each state's representative and sample, all superposed."""
     for state, frame in enumerate(states.representatives):
         (representative,) = superposed(coordinates[[frame]], coordinates[states.representatives[0]])
         sample = superposed(coordinates[states.frames_of(state, FRAMES_PER_STATE)], representative)
-        yield f"state{state + 1}.pdb", protein.pdb(representative)
-        yield f"state{state + 1}_sample.pdb", protein.pdb(*sample)
-
-
-def cosine_correlation(embedding: NDArray[np.floating], tica: NDArray[np.floating]) -> float:
-    """Pearson's r between the two spaces' cosine similarities, over pairs of these frames."""
-    upper = np.triu_indices(len(tica), 1)
-    directions = (
-        points / np.linalg.norm(points, axis=1, keepdims=True) for points in (embedding, tica)
-    )
-    return float(np.corrcoef([(each @ each.T)[upper] for each in directions])[0, 1])
-
-
-def held_out_cosine_correlation(
-    embedding: NDArray[np.floating], tica: NDArray[np.floating], pairs: Pairs
-) -> float:
-    scored = evenly_spaced(pairs.held_out, CORRELATED_FRAMES)
-    return cosine_correlation(embedding[scored], tica[scored])
+        yield f"state{state + 1}.pdb", atoms.pdb(representative)
+        yield f"state{state + 1}_sample.pdb", atoms.pdb(*sample)
 
 
 def mapping_table(
@@ -77,14 +65,13 @@ def mapping_table(
     rows = [("optimised", atoms) for atoms in optimised] + [
         ("random", atoms) for atoms in random[:RANDOM_MAPPINGS]
     ]
-    rows += [(name, np.array(atoms)) for name, atoms in compared.items() if len(atoms) > 1]
-    scores = [
-        held_out_vamp2(
-            slow_coordinates(of_every_frame(distances(atoms), coordinates), pairs, dimensions)[0],
-            pairs,
-        )
+    rows += [(name, np.array(atoms)) for name, atoms in compared.items()]
+    rows = [(name, atoms) for name, atoms in rows if len(atoms) > 1]
+    modes = (
+        slow_modes(coordinates, pairs, dimensions, distances(couples_among(atoms)))
         for _, atoms in rows
-    ]
+    )
+    scores = [held_out_vamp2(each[:, :dimensions], pairs) for each in modes]
     return {
         "name": [name for name, _ in rows],
         "vamp2": scores,

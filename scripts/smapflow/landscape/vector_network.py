@@ -2,23 +2,32 @@
 
 After Reeder and Tang (Stanford CS224W, 2023), who build on the geometric vector perceptron of Jing
 et al. Features have shape (3, items, channels): mixing channels is then one matrix product, and a
-length is a sum over the first axis. Turning the protein turns every feature with it.
+length is a sum over the first axis. Turning the molecule turns every feature with it.
 """
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn import MessagePassing
 
-from smapflow.landscape.backbone import CA, NEXT_CA, OXYGEN, PREVIOUS_CA, C, N
+from smapflow.landscape.frame_network import perceptron
+from smapflow.landscape.skeleton import CENTRE
 
-NEIGHBOURS = 8
-NODE_VECTORS, CHANNELS, BLOCKS = 6, 12, 2
-INVARIANTS, HEAD_WIDTH = 24, 96
+NODE_VECTORS = 6
 EDGE_SCALE = 8.0  # Å
 DROPOUT = 0.02
 _TINY = 1e-6
+
+
+@dataclass(frozen=True)
+class Widths:
+    neighbours: int = 4
+    channels: int = 4
+    blocks: int = 1
+    invariants: int = 4  # for each residue
+    head: int = 96
 
 
 class Graphs(NamedTuple):
@@ -38,33 +47,33 @@ def _length(vectors: Tensor) -> Tensor:
     return _dot(vectors, vectors).add_(_TINY).sqrt_()
 
 
-def residue_graphs(backbone: Tensor) -> Graphs:
-    """From positions (frames, residues, backbone columns, 3), with neighbours found per frame."""
-    frames, residues = backbone.shape[:2]
-    atoms = backbone.permute(3, 0, 1, 2)
-    alphas = atoms[..., CA].contiguous()
-    directions = atoms[..., [N, C, OXYGEN, PREVIOUS_CA, NEXT_CA]] - alphas[..., None]
+def residue_graphs(skeleton: Tensor, neighbours: int) -> Graphs:
+    """From positions (frames, residues, a node's atoms, 3), with neighbours found per frame."""
+    frames, residues = skeleton.shape[:2]
+    atoms = skeleton.permute(3, 0, 1, 2).contiguous()
+    centres = atoms[..., CENTRE].contiguous()
+    directions = atoms[..., CENTRE + 1 :] - centres[..., None]
     directions = directions / _length(directions)
-    to_n, to_c = directions[..., 0], directions[..., 1]
+    before, after = directions[..., 0], directions[..., 1]
     # The cross product does not change sign in a mirror, which is what tells the images apart.
-    side_chain = torch.linalg.cross(to_n, to_c, dim=0) - 0.7 * (to_n + to_c)
+    side_chain = torch.linalg.cross(before, after, dim=0) - 0.7 * (before + after)
     nodes = torch.cat([directions, (side_chain / _length(side_chain))[..., None]], dim=3)
 
-    points = backbone[:, :, CA]
+    points = skeleton[:, :, CENTRE]
     separations = torch.cdist(points, points, compute_mode="donot_use_mm_for_euclid_dist")
-    nearest, sources = separations.topk(min(NEIGHBOURS + 2, residues), largest=False)
-    kept = slice(min(1, residues - 1), NEIGHBOURS + 1)
+    nearest, sources = separations.topk(min(neighbours + 2, residues), largest=False)
+    kept = slice(min(1, residues - 1), neighbours + 1)
     # An edge fades as the next atom takes its place, so that the output never jumps.
     weights = (
         2 * (1 - nearest / nearest[..., -1:])
-        if residues > NEIGHBOURS + 1
+        if residues > neighbours + 1
         else torch.ones_like(nearest)
     )
-    numbers = torch.arange(frames * residues, device=backbone.device).view(frames, residues, 1)
+    numbers = torch.arange(frames * residues, device=skeleton.device).view(frames, residues, 1)
     edges = torch.stack(torch.broadcast_tensors(sources[..., kept] + numbers[:, :1], numbers)).view(
         2, -1
     )
-    vectors = alphas.view(3, -1)[:, edges[0]] - alphas.view(3, -1)[:, edges[1]]
+    vectors = centres.view(3, -1)[:, edges[0]] - centres.view(3, -1)[:, edges[1]]
     return Graphs(
         nodes.reshape(3, -1, NODE_VECTORS),
         edges,
@@ -103,10 +112,10 @@ class _Gated(torch.autograd.Function):
 class Gate(nn.Module):
     """Scales each vector by a sigmoid of its length."""
 
-    def __init__(self) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
-        self.slope = nn.Parameter(torch.full((CHANNELS,), 2.0))
-        self.offset = nn.Parameter(torch.full((CHANNELS,), -1.5))
+        self.slope = nn.Parameter(torch.full((channels,), 2.0))
+        self.offset = nn.Parameter(torch.full((channels,), -1.5))
 
     def forward(self, vectors: Tensor, weights: Tensor | float = 1.0) -> Tensor:
         return _Gated.apply(vectors, self.slope, self.offset, weights)
@@ -118,35 +127,38 @@ class Convolution(MessagePassing):
     The layer's first map is applied per node and its second after the mean, since both are linear.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__(aggr="mean", node_dim=1)
-        self.source = _mixing(CHANNELS, CHANNELS)
-        self.target = _mixing(CHANNELS, CHANNELS)
-        self.edge = _mixing(1, CHANNELS)
-        self.gate, self.output = Gate(), _mixing(CHANNELS, CHANNELS)
+        self.source = _mixing(channels, channels)
+        self.target = _mixing(channels, channels)
+        self.edge = _mixing(1, channels)
+        self.gate, self.output = Gate(channels), _mixing(channels, channels)
 
     def forward(self, nodes: Tensor, graphs: Graphs) -> Tensor:
         means = self.propagate(
             graphs.edges,
-            x=(self.source(nodes), self.target(nodes)),
+            x=self.source(nodes),
+            targets=self.target(nodes),
             vectors=graphs.edge_vectors,
             weights=graphs.edge_weights,
         )
         return self.output(means)
 
-    def message(self, x_j: Tensor, x_i: Tensor, vectors: Tensor, weights: Tensor) -> Tensor:
-        return self.gate(self.edge(vectors).add_(x_j).add_(x_i), weights)
+    def message(self, x_j: Tensor, targets: Tensor, vectors: Tensor, weights: Tensor) -> Tensor:
+        # A node's edges stand together, so its own term is broadcast, which beats a gather.
+        sources = x_j.addcmul(vectors, self.edge.weight.T).unflatten(1, (targets.shape[1], -1))
+        return self.gate((sources + targets[:, :, None]).flatten(1, 2), weights)
 
     def aggregate(self, inputs: Tensor, dim_size: int) -> Tensor:
-        return inputs.view(3, dim_size, -1, CHANNELS).mean(dim=2)
+        return inputs.view(3, dim_size, -1, inputs.shape[2]).mean(dim=2)
 
 
 class Block(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, channels: int) -> None:
         super().__init__()
-        self.convolution = Convolution()
+        self.convolution = Convolution(channels)
         self.feed_forward = nn.Sequential(
-            _mixing(CHANNELS, CHANNELS), Gate(), _mixing(CHANNELS, CHANNELS)
+            _mixing(channels, channels), Gate(channels), _mixing(channels, channels)
         )
 
     def forward(self, nodes: Tensor, graphs: Graphs) -> Tensor:
@@ -162,21 +174,16 @@ class Block(nn.Module):
 
 
 class VectorNetwork(nn.Module):
-    """Equivariant blocks, then a head that reads dot products alone."""
+    """Equivariant blocks, then a head that reads their dot products and `scalars` invariants."""
 
-    def __init__(self, residues: int, outputs: int) -> None:
+    def __init__(self, residues: int, scalars: int, outputs: int, widths: Widths) -> None:
         super().__init__()
-        self.residues = residues
-        self.embedding = _mixing(NODE_VECTORS, CHANNELS)
-        self.blocks = nn.ModuleList(Block() for _ in range(BLOCKS))
-        self.left, self.right = (_mixing(CHANNELS + NODE_VECTORS, INVARIANTS) for _ in range(2))
-        self.head = nn.Sequential(
-            nn.Linear(residues * INVARIANTS, HEAD_WIDTH),
-            nn.SiLU(),
-            nn.Linear(HEAD_WIDTH, HEAD_WIDTH),
-            nn.SiLU(),
-            nn.Linear(HEAD_WIDTH, outputs),
+        self.embedding = _mixing(NODE_VECTORS, widths.channels)
+        self.blocks = nn.ModuleList(Block(widths.channels) for _ in range(widths.blocks))
+        self.left, self.right = (
+            _mixing(widths.channels + NODE_VECTORS, widths.invariants) for _ in range(2)
         )
+        self.head = perceptron(residues * widths.invariants + scalars, widths.head, outputs)
 
     def vectors(self, graphs: Graphs) -> Tensor:
         nodes: Tensor = self.embedding(graphs.nodes)
@@ -184,10 +191,7 @@ class VectorNetwork(nn.Module):
             nodes = block(nodes, graphs)
         return torch.cat([nodes, graphs.nodes], dim=2)
 
-    def forward(self, graphs: Graphs) -> Tensor:
+    def forward(self, graphs: Graphs, scalars: Tensor) -> Tensor:
         vectors = self.vectors(graphs)
-        return self.head(
-            (self.left(vectors) * self.right(vectors))
-            .sum(dim=0)
-            .view(-1, self.residues * INVARIANTS)
-        )
+        products = (self.left(vectors) * self.right(vectors)).sum(dim=0)
+        return self.head(torch.cat([products.view(len(scalars), -1), scalars], dim=1))

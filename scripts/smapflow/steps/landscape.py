@@ -2,17 +2,25 @@
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+from numpy.typing import NDArray
+
+from smapflow.errors import InputError, Skipped
 from smapflow.files import storage
 from smapflow.frames import Frames
 from smapflow.landscape.pairs import Pairs
 from smapflow.pipeline.job import Job
 from smapflow.steps.mappings import optimised_of
 from smapflow.steps.scoring import atoms_of, random_of
-from smapflow.summaries.landscape import LandscapeSummary, SlowModel, TicaSummary
+from smapflow.summaries.landscape import NOTHING, LandscapeSummary, NetworkSummary, TicaSummary
 from smapflow.summaries.mappings import NamedMappings
 
 if TYPE_CHECKING:
     from smapflow.pipeline.workspace import Workspace
+
+COORDINATES = "prepared/coordinates.npy"
+# TICA is always fitted on these, where the molecule has them.
+BASELINES = ("backbone", "torsions", "distances", "internal")
 
 
 def run(workspace: "Workspace") -> None:
@@ -25,84 +33,110 @@ def run(workspace: "Workspace") -> None:
 def tica(job: Job) -> None:
     """Choose the lag, and fit TICA."""
     from smapflow.landscape.features import named_features
-    from smapflow.landscape.lag import plan_pairs
-    from smapflow.landscape.tica import held_out_vamp2, slow_coordinates
+    from smapflow.landscape.lag import held_out_frames, plan_pairs
+    from smapflow.landscape.scores import scored
+    from smapflow.landscape.skeleton import is_bare
+    from smapflow.landscape.tica import slow_modes
 
-    settings, atoms = job.settings.landscape, atoms_of(job)
+    settings, atoms, coordinates = job.settings.landscape, atoms_of(job), job.array(COORDINATES)
     assert settings
-    coordinates, frames = (
-        job.array("prepared/coordinates.npy"),
-        job.load("prepared/frames.npz", Frames),
-    )
-    pairs, scan = plan_pairs(
-        atoms,
-        coordinates,
-        frames,
-        settings.lag,
-        settings.dimensions,
-        job.settings.holdout,
-        settings.holdout_runs,
-    )
-    models = {}
-    for name in dict.fromkeys([settings.features, "backbone", "torsions"]):
-        features = named_features(name, atoms)
-        slow, timescales = slow_coordinates(coordinates, pairs, settings.dimensions, features)
-        vamp2 = held_out_vamp2(slow, pairs)
-        models[f"tica_{name}"] = SlowModel(vamp2=vamp2, timescales=timescales.tolist())
-        if name == settings.features:
-            storage.write_arrays(job.target("work/tica.npz"), {"coordinates": slow})
+    if is_bare(atoms):
+        raise Skipped(
+            "The landscape needs residues, and bare coordinates have none. Give a topology."
+        )
+    features, frames = named_features(atoms), job.load("prepared/frames.npz", Frames)
+    if settings.features not in features:
+        raise InputError(
+            f"This molecule has no {settings.features}. Set `landscape.features: heavy`."
+        )
+    split = held_out_frames(coordinates, frames, job.settings.holdout, settings.holdout_runs)
+    pairs, scan = plan_pairs(coordinates, atoms, frames, split, settings.lag)
+    models, kept = {}, {}
+    for name in filter(features.get, dict.fromkeys([settings.features, *BASELINES])):
+        slow = slow_modes(coordinates, pairs, settings.dimensions, features[name])
+        models[f"tica_{name}"] = scored(slow, pairs, settings.dimensions)
+        if name in (settings.features, "internal"):
+            kept[name] = slow.astype(np.float32)
     summary = TicaSummary(features=settings.features, lag_given=bool(settings.lag), models=models)
+    storage.write_arrays(
+        job.target("work/tica.npz"),
+        {"tica": kept[settings.features][:, : settings.dimensions], "guide": kept["internal"]},
+    )
     job.save("work/pairs.npz", pairs)
-    job.write_table("landscape/implied_timescales.tsv", scan.columns())
+    job.write_table("landscape/implied_timescales.tsv", scan.columns(settings.dimensions))
     job.write_summary("work/tica.json", summary)
 
 
 def train_encoder(job: Job) -> None:
-    """Train the encoder."""
-    from smapflow.landscape.fitting import fit_encoder
+    """Train the encoder and its baseline."""
+    from smapflow.landscape.fitting import Lesson, fit_baseline, fit_encoder
+    from smapflow.landscape.scores import held_out_cosine_correlation, scored
+    from smapflow.landscape.tica import slow_modes
     from smapflow.learning.devices import choose_device
-    from smapflow.learning.training import Fitting, history_table
+    from smapflow.learning.training import history_table
 
     settings, pairs = job.settings.landscape, _pairs_of(job)
     assert settings
-    with job.checkpoint("landscape/encoder.pt") as checkpoint:
-        device = choose_device(job.settings.device, settings.threads)
-        encoder, embedded = fit_encoder(
-            atoms_of(job),
-            job.array("prepared/coordinates.npy"),
-            pairs,
-            storage.read_arrays(job.source("work/tica.npz"))["coordinates"],
-            settings,
-            Fitting(job.settings.seed, device, checkpoint),
+    lesson = Lesson(
+        atoms=atoms_of(job),
+        coordinates=job.array(COORDINATES),
+        pairs=pairs,
+        **storage.read_arrays(job.source("work/tica.npz")),
+        settings=settings,
+        seed=job.settings.seed,
+        device=choose_device(job.settings.device, settings.threads),
+    )
+    with (
+        job.checkpoint("landscape/encoder.pt") as first,
+        job.checkpoint("work/embedding.npz") as second,
+    ):
+        encoder, learned = fit_encoder(lesson, (first, second))
+        networks, dimensions = {"encoder": learned}, settings.dimensions
+        if baseline := fit_baseline(lesson):
+            networks["vampnet_torsions"] = baseline
+        slow = {
+            name: slow_modes(each.before_refit, pairs, dimensions)
+            for name, each in networks.items()
+        }
+        imitates = settings.objective == "cosine"
+        compared = learned.before_refit if imitates else slow["encoder"][:, :dimensions]
+        summary = NetworkSummary(
+            models={name: scored(each, pairs, dimensions) for name, each in slow.items()},
+            cosine_correlation=held_out_cosine_correlation(compared, lesson.tica, pairs),
         )
+        outputs = {name: each.outputs for name, each in networks.items()}
+        storage.write_arrays(job.target("work/embedding.npz"), outputs)
         encoder.save(job.target("landscape/encoder.pt"))
-        storage.write_arrays(job.target("work/embedding.npz"), {"embedding": embedded.embedding})
-        job.write_table("landscape/training.tsv", history_table(embedded.history))
+        job.write_table("landscape/training.tsv", history_table(learned.history))
+        job.write_summary("work/networks.json", summary)
 
 
 def find_states(job: Job) -> None:
-    """Find the states."""
-    from smapflow.landscape import states as clustering
-    from smapflow.landscape import tables
+    """Find the states, with the model that scored best."""
+    from smapflow.landscape import descriptions, tables
+    from smapflow.landscape.analysis import analyse
     from smapflow.landscape.surface import surface_table
-    from smapflow.landscape.tica import held_out_vamp2, slow_coordinates
 
     settings, temperature, pairs = job.settings.landscape, job.settings.temperature, _pairs_of(job)
     assert settings
-    frames, baselines = (
-        job.load("prepared/frames.npz", Frames),
-        job.summary("work/tica.json", TicaSummary),
+    atoms, coordinates = atoms_of(job), job.array(COORDINATES)
+    frames = job.load("prepared/frames.npz", Frames)
+    baselines = job.summary("work/tica.json", TicaSummary)
+    networks = job.summary("work/networks.json", NetworkSummary)
+    models = networks.models | baselines.models
+    chosen = max(models, key=lambda name: models[name].vamp2)
+    shown = "encoder", f"tica_{baselines.features}"
+    slow = {name: _refitted(job, name) for name in {chosen, *shown}}
+    learned, linear = (slow[name][:, : settings.dimensions] for name in shown)
+    found = analyse(slow[chosen], models[chosen].confirmed or 0, pairs, settings, job.settings.seed)
+    states, has_surface = (
+        found.states,
+        found.resolution != NOTHING and bool(models["encoder"].confirmed),
     )
-    linear = storage.read_arrays(job.source("work/tica.npz"))["coordinates"]
-    embedding = storage.read_arrays(job.source("work/embedding.npz"))["embedding"]
-    learned, timescales = slow_coordinates(embedding, pairs, settings.dimensions)
-    states = clustering.find_states(learned, pairs, settings.states, job.settings.seed)
-    structures = tables.structures(states, atoms_of(job), job.array("prepared/coordinates.npy"))
-    encoder = SlowModel(vamp2=held_out_vamp2(learned, pairs), timescales=timescales.tolist())
     summary = LandscapeSummary(
         features=baselines.features,
         lag_given=baselines.lag_given,
-        models={"encoder": encoder, **baselines.models},
+        models=models,
         objective=settings.objective,
         lag=pairs.lag,
         time_unit=pairs.unit,
@@ -110,14 +144,26 @@ def find_states(job: Job) -> None:
         held_out=pairs.description,
         pairs_fitted=len(pairs.fitted),
         pairs_held_out=len(pairs.held_out),
-        cosine_correlation=tables.held_out_cosine_correlation(embedding, linear, pairs),
-        states=len(states.representatives),
-        markov_timescales=states.timescales.tolist(),
+        cosine_correlation=networks.cosine_correlation,
+        states=len(states),
+        markov_timescales=[found.timescale_of(each + 1) for each in range(learned.shape[1])],
+        chosen=chosen,
+        states_given=bool(settings.states),
+        excursions=int(states.excursions.sum()),
+        resolution=found.resolution,
+        timescales=found.timescales,
+        chapman_kolmogorov=found.test.passed,
     )
-    job.write_table("landscape/states.tsv", tables.state_table(states, frames, temperature))
-    job.write_table("landscape/frames.tsv", tables.frame_table(states, frames, linear, learned))
-    job.write_table("landscape/free_energy.tsv", surface_table(learned, temperature))
-    job.write_folder("landscape/states", structures)
+    shapes = descriptions.shape_columns(states, atoms, coordinates)
+    for name, table in {
+        "states": tables.state_table(states, frames, temperature) | shapes,
+        "differences": descriptions.difference_table(states, atoms, coordinates),
+        "frames": tables.frame_table(states, frames, linear, learned),
+        "free_energy": surface_table(learned, temperature, has_surface),
+        "chapman_kolmogorov": found.test.columns(),
+    }.items():
+        job.write_table(f"landscape/{name}.tsv", table)
+    job.write_folder("landscape/states", tables.structures(states, atoms, coordinates))
     job.write_summary("landscape/summary.json", summary)
 
 
@@ -127,7 +173,7 @@ def score_mappings_dynamics(job: Job) -> None:
 
     assert job.settings.landscape
     table = mapping_table(
-        job.array("prepared/coordinates.npy"),
+        job.array(COORDINATES),
         _pairs_of(job),
         job.settings.landscape.dimensions,
         optimised_of(job).mappings,
@@ -140,3 +186,17 @@ def score_mappings_dynamics(job: Job) -> None:
 def _pairs_of(job: Job) -> Pairs:
     job.summary("work/tica.json", TicaSummary)  # skips this step if that one was skipped
     return job.load("work/pairs.npz", Pairs)
+
+
+def _refitted(job: Job, model: str) -> NDArray[np.float64]:
+    """A model's slow coordinates, now that no frame need be held out."""
+    from smapflow.landscape.features import named_features
+    from smapflow.landscape.tica import slow_modes
+
+    assert job.settings.landscape
+    pairs, dimensions = _pairs_of(job).undivided(), job.settings.landscape.dimensions
+    if not model.startswith("tica_"):
+        outputs = storage.read_arrays(job.source("work/embedding.npz"))[model]
+        return slow_modes(outputs, pairs, dimensions)
+    features = named_features(atoms_of(job))[model.removeprefix("tica_")]
+    return slow_modes(job.array(COORDINATES), pairs, dimensions, features)
