@@ -20,6 +20,7 @@ import numpy as np
 from common import best_seconds, trajectory_of
 from smapflow import MappingEntropy, anneal
 from smapflow.entropy.kernel.linkage import average_linkage
+from smapflow.entropy.kernel.matrix import RmsdMatrix
 from smapflow.entropy.kernel.rmsd import PairwiseRmsd
 from smapflow.entropy.kernel.simd import LANES, least_lane, like
 from smapflow.entropy.kernel.superposition import add_outer, zero_matrix
@@ -107,7 +108,7 @@ def limits():
         " memory."
     )
     for frames, sites in SIZES[2:]:
-        rmsd, timings = PairwiseRmsd(trajectory_of(FOLD, frames)), []
+        rmsd, timings = PairwiseRmsd(trajectory_of(FOLD, frames), RmsdMatrix(frames, 1)), []
         for _ in range(5):
             start = time.perf_counter()
             matrix = rmsd(np.arange(sites))

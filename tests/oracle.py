@@ -51,3 +51,9 @@ def folded_chain(frames, atoms, rng, noise=0.3):
         size=(frames, atoms, 3)
     )
     return tumbled(2 * flexible_chain(1, atoms, rng) + noise * motion, rng)
+
+
+def lattice_walks(frames, atoms):
+    """Coordinates and energies in whole numbers, so that every machine makes the same bits."""
+    rng = np.random.default_rng(0)
+    return rng.integers(-9, 10, (frames, atoms, 3)).cumsum(axis=1), rng.integers(200, size=frames)

@@ -14,7 +14,9 @@ from scipy.stats import entropy
 import oracle
 from oracle import flexible_chain, folded_chain, tumbled
 from smapflow import InputError, MappingEntropy
+from smapflow.entropy.kernel.matrix import RmsdMatrix
 from smapflow.entropy.kernel.rmsd import PairwiseRmsd
+from smapflow.entropy.kernel.running_sums import RunningRmsd
 
 
 def two_states(frames, atoms, rng):
@@ -62,11 +64,21 @@ KINDS = [
 ]  # fmt: skip
 
 
-def assert_rmsds_equal_the_svd(coordinates):
+def as_checked(coordinates):
+    return MappingEntropy(coordinates, np.zeros(len(coordinates)), 300).coordinates
+
+
+def running_rmsd(coordinates, sites, keep=True, threads=1):
+    frames, atoms = coordinates.shape[:2]
+    matrix = RmsdMatrix(frames, threads)
+    rmsd = RunningRmsd(as_checked(coordinates), matrix, np.arange(atoms), sites, keep)
+    return lambda current, proposed: rmsd(current, proposed)[:frames, :frames]
+
+
+def assert_rmsds_equal_the_svd(coordinates, rmsd=None):
     frames, sites = coordinates.shape[:2]
-    rmsd = PairwiseRmsd(MappingEntropy(coordinates, np.zeros(frames), 300).coordinates)(
-        np.arange(sites)
-    )
+    if rmsd is None:
+        rmsd = PairwiseRmsd(as_checked(coordinates), RmsdMatrix(frames, 1))(np.arange(sites))
     pairs = ~np.eye(frames, dtype=bool)
     expected = oracle.rmsd_matrix(coordinates)
     np.testing.assert_allclose(rmsd[:frames, :frames][pairs], expected[pairs], rtol=2e-5, atol=1e-5)
@@ -158,6 +170,65 @@ def test_a_cpu_without_wide_vectors_gives_the_same_values():
     command = [sys.executable, "-m", "pytest", "-q", __file__, "-k", "three_sites_to_all or rods"]
     generic = {**os.environ, "NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     result = subprocess.run(command, env=generic, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_rmsd_along_a_walk_equals_the_svd(kind):
+    """The walk slides from one end of the chain to the other, far from the poses' centre."""
+    coordinates = kind(70, 150, np.random.default_rng(7))
+    rmsd, current = running_rmsd(coordinates, 50), np.arange(50)
+    for swaps in 1, 1, 7, 41, 50:
+        assert_rmsds_equal_the_svd(coordinates[:, current + swaps], rmsd(current, current + swaps))
+        current = current + swaps
+
+
+def test_no_rounding_builds_up_over_100_000_swaps():
+    rng = np.random.default_rng(8)
+    coordinates, energies = folded_chain(40, 150, rng), rng.normal(0, 50, 40)
+    smap, order = MappingEntropy(coordinates, energies, 300), rng.permutation(150)
+    walked, after_swap = running_rmsd(coordinates, 60), smap.for_swaps(np.arange(150), 60)
+    for _ in range(2000):  # every move is accepted, and so written into the sums
+        order = np.concatenate([rng.permutation(order[:60]), rng.permutation(order[60:])])
+        current, order = order[:60], np.roll(order, -50)
+        rmsd, value = walked(current, order[:60]), after_swap(current, order[:60])
+    np.testing.assert_array_equal(rmsd, running_rmsd(coordinates, 60)(order[1:61], order[:60]))
+    assert value == pytest.approx(smap(order[:60]), rel=1e-6)
+
+
+@pytest.mark.parametrize("other", [{"keep": False}, {"threads": 3}])
+def test_neither_memory_nor_threads_change_a_bit_of_a_walk(other):
+    rng = np.random.default_rng(9)
+    coordinates = two_states(330, 80, rng)
+    usual, changed = running_rmsd(coordinates, 60), running_rmsd(coordinates, 60, **other)
+    for first in 0, 1, 1, 9:
+        current = np.arange(first, first + 60)
+        np.testing.assert_array_equal(usual(current, current + 1), changed(current, current + 1))
+
+
+def test_sums_that_fill_their_whole_range_stay_exact():
+    """Every atom lies about as far out as the farthest, and along one axis."""
+    rng = np.random.default_rng(10)
+    ends = np.where(np.arange(200) % 2, 30, -30)[:, None] * [1, 0, 0]
+    coordinates = ends + rng.normal(0, 0.01, (20, 200, 3))
+    walked = running_rmsd(coordinates, 60)
+    for _ in range(20):
+        order = rng.permutation(200)
+        move = order[:60], order[60:120]
+        np.testing.assert_array_equal(walked(*move), running_rmsd(coordinates, 60)(*move))
+
+
+def test_the_widest_vectors_give_the_same_values(tmp_path):
+    """Narrow CPUs split each vector, so any machine can run the code of AVX-512."""
+    script = (
+        "import sys, pytest; from smapflow.entropy.kernel import simd; simd.LANES = 32;"
+        " from smapflow.entropy.kernel import matrix; assert matrix.LANES == 32;"
+        f" sys.exit(pytest.main(['-q', {__file__!r}, '-k', 'walk_equals_the_svd and two_states']))"
+    )
+    apart = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    result = subprocess.run(
+        [sys.executable, "-c", script], env=apart, capture_output=True, text=True
+    )
     assert result.returncode == 0, result.stdout
 
 

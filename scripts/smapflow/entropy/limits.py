@@ -20,6 +20,10 @@ def default_clusters(frames: int) -> list[int]:
     return [round(count) for count in np.linspace(max(4, frames / 500), max(20, frames / 100), 5)]
 
 
+def fits(needed_bytes: int) -> bool:
+    return bool(needed_bytes + SPARE_BYTES <= psutil.virtual_memory().available)
+
+
 def check_memory(frames: int) -> None:
     available = psutil.virtual_memory().available
     needed = BYTES_PER_PAIR * frames**2 + SPARE_BYTES

@@ -1,20 +1,25 @@
 """The mapping entropy of a trajectory, as a function of the atoms kept."""
 
+import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from smapflow.entropy.kernel.linkage import average_linkage, cut
+from smapflow.entropy.kernel.matrix import RmsdMatrix
 from smapflow.entropy.kernel.rmsd import PairwiseRmsd
+from smapflow.entropy.kernel.running_sums import RunningRmsd
 from smapflow.entropy.kernel.simd import LANES, aligned_zeros
-from smapflow.entropy.limits import check_memory, default_clusters
+from smapflow.entropy.limits import check_memory, default_clusters, fits
 from smapflow.entropy.losses import EnergyVariance, KullbackLeibler, Loss
 from smapflow.errors import InputError
 from smapflow.mappings import checked_mappings
 from smapflow.progress import Progress
+
+log = logging.getLogger(__name__)
 
 
 class MappingEntropy:
@@ -57,13 +62,13 @@ class MappingEntropy:
         self.cut_distance = cut_distance
         if threads < 1:
             raise InputError(f"`threads` is {threads}. Give 1 or more.")
-        self._rmsd = PairwiseRmsd(self.coordinates, threads)
+        self._matrix = RmsdMatrix(self.frames, threads)
+        self._rmsd = PairwiseRmsd(self.coordinates, self._matrix)
         self._scratch_row = aligned_zeros((-(-self.frames // LANES) * LANES,), np.float32)
         self._buffers_in_use = threading.Lock()
 
     def __call__(self, atoms: ArrayLike) -> float:
-        losses = self.loss(self.partitions(atoms), self.values)
-        return float(losses.sum()) / len(losses)
+        return self._mean_loss(self.partitions(atoms))
 
     def many(self, mappings: NDArray[np.int64]) -> NDArray[np.float64]:
         """S_map of each row."""
@@ -78,8 +83,34 @@ class MappingEntropy:
         kept = checked_mappings(atoms, self.atoms)
         if kept.ndim != 1:
             raise InputError("Give one mapping, as a flat list of atom indices, or call `many`.")
+        return self._clustered(self._rmsd, kept)
+
+    def for_swaps(
+        self, pool: NDArray[np.int64], sites: int, needed_bytes: int = 0
+    ) -> Callable[[NDArray[np.int64], NDArray[np.int64]], float]:
+        """From a mapping and another a few swaps away, both in `pool`, to the S_map of the second.
+
+        Along a walk, its time does not grow with the sites, if `needed_bytes` of memory are free.
+        """
+        keep = fits(needed_bytes)
+        if not keep:
+            log.warning(
+                "Annealing would be far faster with %.1f GB more of free memory. Its result is the"
+                " same.",
+                needed_bytes / 1e9,
+            )
+        rmsd = RunningRmsd(self.coordinates, self._matrix, pool, sites, keep)
+        return lambda current, proposed: self._mean_loss(self._clustered(rmsd, current, proposed))
+
+    def _mean_loss(self, partitions: NDArray[np.int32]) -> float:
+        losses = self.loss(partitions, self.values)
+        return float(losses.sum()) / len(losses)
+
+    def _clustered(
+        self, rmsd: Callable[..., NDArray[np.float32]], *mappings: NDArray[np.int64]
+    ) -> NDArray[np.int32]:
         with self._buffers_in_use:
-            merges, heights = average_linkage(self._rmsd(kept), self.frames, self._scratch_row)
+            merges, heights = average_linkage(rmsd(*mappings), self.frames, self._scratch_row)
         clusters = self.clusters
         if self.cut_distance is not None:
             clusters = np.array([1 + np.count_nonzero(heights > self.cut_distance)])

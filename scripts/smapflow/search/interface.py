@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 
 from smapflow.files.storage import FilePath
 from smapflow.mappings import MappingSpace
+from smapflow.search.budget import walk_bytes
 
 # From one mapping to the number to minimise. If it has a method `many`, that serves batches.
 Objective: TypeAlias = Callable[[NDArray[np.int64]], float]
+# From a mapping and another, a few swaps away, to the objective's value for the second.
+AfterSwap: TypeAlias = Callable[[NDArray[np.int64], NDArray[np.int64]], float]
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,7 @@ class Budget:
     evaluations: int  # of the objective, by all runs together
     seed: int = 0
     checkpoint: FilePath | None = None
+    blocks: bool = False  # whether annealing may swap several atoms of a large mapping at once
 
 
 @dataclass(frozen=True)
@@ -41,6 +45,13 @@ Method: TypeAlias = Callable[[Objective, MappingSpace, Budget], Found]
 def values_of(objective: Objective, mappings: NDArray[np.int64]) -> NDArray[np.float64]:
     many = getattr(objective, "many", None)
     return np.asarray(many(mappings) if many else [objective(each) for each in mappings], float)
+
+
+def shortcut_of(objective: Any, space: MappingSpace) -> AfterSwap | None:
+    """The objective's faster way to its value after a swap, where it has one that pays."""
+    needed = hasattr(objective, "for_swaps") and walk_bytes(objective.frames, space.sites)
+    pool = np.union1d(space.candidates, space.forced)
+    return objective.for_swaps(pool, space.sites, needed) if needed else None
 
 
 def swap(kept: NDArray[np.int64], dropped: NDArray[np.int64], leaving: Any, joining: Any) -> None:

@@ -40,7 +40,15 @@ def kernel(function: Function) -> Function:
         _numba.config.CACHE_DIR = users_folder
 
 
-def inlined(function: Function) -> Function:
+def inlined(function: Function, **more: bool) -> Function:
     """Compile a part of a kernel, so that its vectors stay in registers."""
     options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return cast(Function, _numba.njit(function, error_model="numpy", **options))
+    return cast(Function, _numba.njit(function, error_model="numpy", **options, **more))
+
+
+def borrowing(function: Function) -> Function:
+    """As `inlined`, for a part that neither makes nor returns arrays, and counts no references.
+
+    Each count is an atomic call, around which every vector is saved to memory.
+    """
+    return inlined(function, _nrt=False)

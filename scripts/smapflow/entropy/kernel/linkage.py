@@ -8,7 +8,7 @@ row, so each row instead replays the merges it has missed when it is next read.
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.entropy.kernel.compiled import inlined, kernel
+from smapflow.entropy.kernel.compiled import borrowing, kernel
 from smapflow.entropy.kernel.simd import (
     LANES,
     lane_numbers,
@@ -23,7 +23,7 @@ from smapflow.entropy.kernel.simd import (
 STALE_AFTER_MERGES = 40
 
 
-@inlined
+@borrowing
 def _replay(row: NDArray[np.float32], merges: NDArray[np.uint32], start: int, stop: int) -> None:
     if stop - start > STALE_AFTER_MERGES:
         # The replay jumps about. Reading the row in order first fetches it at full bandwidth.
@@ -33,7 +33,7 @@ def _replay(row: NDArray[np.float32], merges: NDArray[np.uint32], start: int, st
         row[merges[merge, 0]] += row[merges[merge, 1]]
 
 
-@inlined
+@borrowing
 def _nearest(row: NDArray[np.float32], inverse_sizes: NDArray[np.float32]) -> tuple[int, float]:
     """The column with the least sum per frame, and that sum. NaN marks merged-away columns."""
     least = like(row[0], np.inf)
