@@ -227,7 +227,11 @@ def test_conda_environments_agree_with_pyproject():
     for path in (ROOT / "envs").iterdir():
         environment = yaml.safe_load(path.read_text())
         assert environment["channels"] == ["conda-forge"]
-        for name, pinned, *_ in (each.split("=") for each in environment["dependencies"]):
+        packages = environment["dependencies"]
+        if "pip" in packages:
+            packages.remove("pip")
+            packages += [each.replace("==", "=") for each in packages.pop()["pip"]]
+        for name, pinned, *_ in (each.split("=") for each in packages):
             covered.add(on_pypi.get(name, name))
             assert version(pinned) >= least[on_pypi.get(name, name)], f"{path.name}: {name}"
     assert set(least) - covered == {

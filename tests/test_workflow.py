@@ -215,7 +215,7 @@ def test_snakemakes_own_report_has_the_captions(finished):
     run(finished, "--report", "report.zip")
     with zipfile.ZipFile(finished / "report.zip") as archive:
         assert any(name.endswith("conservation.svg") for name in archive.namelist())
-        assert b"How often the annealing runs keep" in archive.read("report/report.html")
+        assert b"How often the searches keep" in archive.read("report/report.html")
 
 
 @pytest.mark.skipif(

@@ -58,8 +58,8 @@ def _question(summary: MappingSummary, noun: str) -> Paragraph:
     subject = SUBJECTS[summary.quantity]
     question = (
         f"Which {noun}s tell most about {subject.name}? To find out, the frames were grouped by the"
-        f" shape of {summary.sites:,} {noun}s at a time. The better the {noun}s, the more of"
-        f" {subject.spread} the groups explain."
+        f" shape of one set of {summary.sites:,} {noun}s after another. The better a set, the"
+        f" more of {subject.spread} its groups explain."
     )
     return Paragraph("", [question])
 

@@ -1,23 +1,23 @@
 """The report: one page that holds all it shows."""
 
-import base64
 import contextlib
+import functools
 import importlib
 import importlib.metadata
 import importlib.resources
-import inspect
-import io
+import itertools
+import math
 import platform
 import re
 
 import jinja2
-import matplotlib
 from markupsafe import Markup
-from matplotlib.figure import Figure
 
 from smapflow import __version__
 from smapflow.files.storage import plain
-from smapflow.report.style import MATPLOTLIB, PALETTE
+from smapflow.report.figures import copy_of, draw_all
+from smapflow.report.style import COLOUR_SCALE, PALETTE
+from smapflow.report.viewer import viewer_script
 from smapflow.report.wording import FILTERS
 from smapflow.results import Results
 from smapflow.settings import System
@@ -36,36 +36,24 @@ PACKAGES = (
 
 def render(results: Results, settings: System) -> tuple[str, dict[str, str]]:
     """The page, and its figures as SVG by name."""
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("smapflow.report", "."),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-    )
-    templates.filters |= FILTERS
-    svgs, sections, views = {}, [], {"palette": PALETTE}
+    templates = _templates(results, settings)
+    svgs, sections, views = {}, [], {}
     skipped = {stage: reason for stage in results.stages if (reason := results.skipped(stage))}
     for stage in (stage for stage in results.stages if stage not in skipped):
-        module, figures = importlib.import_module(f"smapflow.report.sections.{stage}"), {}
-        with matplotlib.rc_context(MATPLOTLIB):
-            for draw in module.FIGURES:
-                if figure := draw(results, settings):
-                    svgs[draw.__name__] = svg = _svg(figure)
-                    figures[draw.__name__] = (
-                        base64.b64encode(svg.encode()).decode(),
-                        inspect.getdoc(draw),
-                    )
-        values = module.context(results, settings)
-        views[stage] = values.pop("view", None)
-        values |= {"figures": figures, "settings": settings, "prepared": results.prepared.summary}
+        module = importlib.import_module(f"smapflow.report.sections.{stage}")
+        figures = draw_all(module.FIGURES, results, settings)
+        svgs |= {name: figure.svg for name, figure in figures.items()}
+        values = module.context(results, settings) | {"figures": figures}
+        if view := values.get("view"):
+            views[stage] = view
         sections.append(templates.get_template(f"sections/{stage}.html").make_module(values))
-    script = importlib.resources.files("plotly") / "package_data" / "plotly.min.js"
     page = templates.get_template("templates/page.html").render(
-        settings=settings,
         sections=sections,
         skipped=skipped,
         versions=_versions(),
         views=plain(views),
-        plotly=script.read_text(encoding="utf-8"),
+        viewer_script=viewer_script,
+        plotly=(importlib.resources.files("plotly") / "package_data" / "plotly.min.js").read_text,
     )
     return page, svgs
 
@@ -77,10 +65,24 @@ def opening_text(page: str) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _svg(figure: Figure) -> str:
-    text = io.StringIO()
-    figure.savefig(text, format="svg", dpi=200, metadata={"Date": None})
-    return text.getvalue()
+def _templates(results: Results, settings: System) -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("smapflow.report", "."),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    templates.filters |= FILTERS
+    templates.tests["finite"] = lambda value: value is not None and math.isfinite(value)
+    templates.globals |= {
+        "settings": settings,
+        "prepared": results.prepared.summary,
+        "next_figure_number": itertools.count(1).__next__,
+        "copy_of": functools.partial(copy_of, results),
+        "palette": PALETTE,
+        "colour_scale": COLOUR_SCALE,
+    }
+    return templates
 
 
 def _versions() -> dict[str, str]:

@@ -14,6 +14,7 @@ BLUE, ORANGE, GREEN, RED, PURPLE, SKY, YELLOW = PALETTE = (
     "#F0E442",
 )
 GREY = "#999999"
+COLOUR_SCALE = (BLUE, "#DDDDDD", "#C83200")  # from negative through zero to positive
 KIND_COLOURS = {"random": GREY, "intermediate": SKY, "optimised": BLUE, "given": BLUE}
 MATPLOTLIB: Any = {
     "axes.prop_cycle": f"cycler(color={list(PALETTE)})",

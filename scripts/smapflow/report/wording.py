@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from smapflow.report.names import mapping_name
 from smapflow.results import Results
 
 MISSING = "–"
@@ -25,7 +26,7 @@ class Subject:
 
 SUBJECTS = {
     "energy": Subject("the energy", "the energy's variance", "energies"),
-    "observable": Subject("the observable", "the observable's variance", "observable's values"),
+    "observable": Subject("the observable", "the observable's variance", "observed values"),
     "probability": Subject(
         "the frames' probabilities", "the variation in probability", "probabilities"
     ),
@@ -110,6 +111,7 @@ FILTERS = {
             counted,
             listing,
             sentence_case,
+            mapping_name,
             as_simulations,
         )
     },

@@ -3,190 +3,180 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from smapflow.report.answer import paragraphs
-from smapflow.report.style import BLUE, GREEN, GREY, ORANGE, PALETTE, panels
-from smapflow.report.views import lying_flat
-from smapflow.report.wording import quantity, rows_of
+from smapflow.report.answer import other_medium, paragraphs
+from smapflow.report.effects import coarsest, findings, named_table
+from smapflow.report.names import atom_noun, mapping_name
+from smapflow.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, panels
+from smapflow.report.views import anchors, coloured_view
+from smapflow.report.wording import SUBJECTS, quantity, rows_of
 from smapflow.results import Results
 from smapflow.settings import System
 
-MOST_RESIDUE_LABELS = 45
-MOST_LISTED = 8
+MOST_TICKS = 45
+MOST_BARS_WITH_WHISKERS = 150
+SEARCHES = {"annealing": ("annealing", BLUE), "guided": ("guided search", GREEN)}
 
 
-def conservation(results: Results, settings: System) -> Figure | None:
-    """How often the annealing runs keep the atoms of each residue, with 95% intervals, beside what
-    random mappings would do.
+def effects(results: Results, settings: System) -> Figure | None:
+    """The effects along the molecule, with 95% intervals. A residue's effect is the mean over its
+    atoms. A large effect can fail the test if it also varies much by chance.
     """
-    rows = results.table(
-        "mappings/conservation_residues"
-        if results.atoms.has_names
-        else "mappings/conservation_atoms"
-    )
-    if rows.empty:
-        return None
+    rows = named_table(results, f"mappings/effects_{coarsest(results)}")
     figure, (axes,) = panels()
-    places = np.arange(len(rows["probability"]))
-    errors = rows["probability"] - rows["low"], rows["high"] - rows["probability"]
-    axes.bar(
-        places, rows["probability"], color=BLUE, yerr=errors, error_kw={"ecolor": GREY, "lw": 0.7}
-    )
-    axes.step(places, rows["chance"], where="mid", color=ORANGE, label="chance")
-    if results.atoms.has_names:
-        firsts = np.unique(results.atoms.residues, return_index=True)[1]
-        shown = places[:: len(places) // MOST_RESIDUE_LABELS + 1]
-        axes.set_xticks(
-            shown, [results.atoms.residue_label(atom) for atom in firsts[shown]], rotation=90
-        )
-    axes.set(
-        xlabel="Residue" if results.atoms.has_names else "Atom", ylabel="Conservation probability"
-    )
-    axes.legend()
+    shares = rows[["effect", "low", "high"]].to_numpy() * 100
+    _along_the_molecule(axes, rows["label"], shares, rows["significant"])
+    axes.axhline(0, color="black", lw=0.6)
+    axes.set_ylabel("Effect (percentage points)")
+    figure.legend(loc="outside upper right", ncols=3)
     return figure
 
 
-def random_and_optimised(results: Results, settings: System) -> Figure | None:
-    """The mapping entropy of random and optimised mappings. Lower is better, and only the gap on
-    held-out frames is evidence.
+def conservation(results: Results, settings: System) -> Figure | None:
+    """How often the searches keep the atoms of each residue. The 95% intervals cover the luck of
+    the searches, and not that of the simulation.
     """
-    random, found, compared = map(
-        results.table, ("mappings/random", "mappings/optimised", "mappings/compared")
-    )
-    if random.empty:
+    rows = named_table(results, f"mappings/conservation_{coarsest(results)}")
+    if rows.empty:
         return None
-    methods = list(found.groupby("method")) if len(found) else []
-    columns = {"smap": "Searched frames"} | (
-        {"smap_holdout": "Held-out frames"} if np.isfinite(random["smap_holdout"]).all() else {}
+    figure, (axes,) = panels()
+    shares = rows[["probability", "low", "high"]].to_numpy() * 100
+    _along_the_molecule(axes, rows["label"], shares, rows["above_chance"])
+    axes.step(rows.index, 100 * rows["chance"], where="mid", color=BLUE, label="chance")
+    axes.set_ylabel("Selection frequency (%)")
+    figure.legend(loc="outside upper right", ncols=4)
+    return figure
+
+
+def _along_the_molecule(axes: Axes, labels: pd.Series, values: Any, passes: pd.Series) -> None:
+    """`values` has a row for each label: the estimate, and the two ends of its interval."""
+    places, (middle, low, high) = np.arange(len(labels)), values.T
+    if len(places) <= MOST_BARS_WITH_WHISKERS:
+        axes.vlines(places, low, high, "#444444", lw=0.7, zorder=3, label="95% interval")
+        axes.bar(places[~passes], middle[~passes], color="#BBBBBB", label="could be chance")
+    else:
+        axes.fill_between(places, low, high, color="#E4E4E4", lw=0, label="95% interval")
+        axes.plot(places, middle, color=GREY, lw=0.6, label="could be chance")
+    if passes.any():
+        axes.bar(
+            places[passes], middle[passes], color=RED, ec=RED, zorder=2.5, label="beats chance"
+        )
+    shown = places[:: len(places) // MOST_TICKS + 1]
+    axes.set_xticks(shown, labels[shown], rotation=90)
+    axes.margins(x=0.01)
+
+
+def random_and_optimised(results: Results, settings: System) -> Figure | None:
+    """The mapping entropy of random mappings, beside others of the same size. Lower is better.
+    A search can win by fitting noise, so only a gap on held-out frames is evidence for it.
+    """
+    random, found, compared = (
+        results.table(f"mappings/{name}") for name in ("random", "optimised", "compared")
     )
-    figure, all_axes = panels(len(columns))
-    for axes, (column, title) in zip(all_axes, columns.items(), strict=True):
-        groups = [
-            (random[column], "random", GREY),
-            *(
-                (rows[column], name, colour)
-                for (name, rows), colour in zip(methods, (BLUE, GREEN), strict=False)
-            ),
-        ]
-        edges = np.histogram_bin_edges(np.concatenate([values for values, _, _ in groups]), 40)
-        for values, name, colour in groups:
-            axes.hist(
-                values,
-                edges,
-                weights=np.full(len(values), 1 / len(values)),
-                color=colour,
-                alpha=0.75,
-                label=name,
-            )
-        for row in (
-            np.flatnonzero(compared["sites"] == random["sites"][0])[:4] if len(compared) else []
-        ):
-            axes.axvline(
-                compared[column][row],
-                color=PALETTE[[1, 3, 4, 5][row % 4]],
-                ls="--",
-                label=str(compared["name"][row]),
-            )
-        axes.set(title=title, xlabel=quantity(results), ylabel="Share of mappings")
-    all_axes[0].legend()
+    groups = [(random, "random", GREY)]
+    groups += [
+        (rows, *SEARCHES[name]) for name, rows in (found.groupby("method") if len(found) else [])
+    ]
+    alike = [row for row in rows_of(compared) if row["sites"] == random["sites"][0]]
+    titles = {
+        "smap": "Searched frames" if len(found) else "Main frames",
+        "smap_holdout": "Held-out frames",
+    }
+    titles = {column: title for column, title in titles.items() if random[column].notna().all()}
+    figure, all_axes = panels(len(titles))
+    for axes, (column, title) in zip(all_axes, titles.items(), strict=True):
+        edges = np.histogram_bin_edges(np.concatenate([rows[column] for rows, *_ in groups]), 40)
+        for rows, name, colour in groups:
+            weights = np.full(len(rows), 100 / len(rows))
+            axes.hist(rows[column], edges, weights=weights, color=colour, alpha=0.75, label=name)
+        for row, colour in zip(alike, (ORANGE, RED, PURPLE, SKY), strict=False):
+            axes.axvline(row[column], color=colour, ls="--", label=mapping_name(row["name"]))
+        axes.set(title=title, xlabel=quantity(results), ylabel="Share of mappings (%)")
+    figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=6)
     return figure
 
 
 def annealing(results: Results, settings: System) -> Figure | None:
-    """The mapping entropy on the searched frames along each annealing run."""
+    """The mapping entropy on the searched frames, in the course of each search by annealing."""
     curves = results.table("mappings/annealing")
     if curves.empty:
         return None
     figure, (axes,) = panels()
-    steps, runs = curves.pop("step"), curves.to_numpy()
-    axes.plot(steps, runs, color=BLUE, lw=0.6, alpha=0.4)
-    axes.plot(steps, runs.mean(axis=1), color="black", label="mean of the runs")
-    axes.axhline(
-        results.table("mappings/random")["smap"].mean(),
-        color=GREY,
-        ls="--",
-        label="mean of random mappings",
-    )
+    steps, searches = curves.pop("step"), curves.to_numpy()
+    axes.plot(steps, searches, color=BLUE, lw=0.6, alpha=0.4)[0].set_label("one search")
+    axes.plot(steps, searches.mean(axis=1), color="black", label="mean of the searches")
+    of_random = results.table("mappings/random")["smap"].mean()
+    axes.axhline(of_random, color=GREY, ls="--", label="mean of random mappings")
     axes.set(xlabel="Step", ylabel=quantity(results))
     axes.legend()
     return figure
 
 
 def resolution_scan(results: Results, settings: System) -> Figure | None:
-    """The mapping entropy and its Z score by the number of sites. Bars are the spread of random
-    mappings (left) and standard errors (right).
+    """The share explained on held-out frames, with standard errors, and the mapping entropy on the
+    searched frames, with the spread of random mappings, by the size of the mapping.
     """
     scan = results.table("mappings/scan")
-    if len(scan.get("sites", [])) < 2:
+    if len(scan) < 2:
         return None
-    figure, (values, scores) = panels(2)
-    values.errorbar(
-        scan["sites"],
-        scan["random_smap"],
-        scan["random_smap_sd"],
-        color=GREY,
-        marker="s",
-        label="random",
-    )
-    values.plot(scan["sites"], scan["smap"], color=BLUE, marker="o", label="annealed")
-    scores.plot(scan["sites"], scan["z"], color=BLUE, marker="o", label="searched frames")
-    scores.errorbar(
-        scan["sites"],
-        scan["z_holdout"],
-        scan["z_holdout_error"],
-        color=ORANGE,
-        marker="s",
-        label="held-out frames",
-    )
-    scores.axhline(0, color=GREY, lw=0.6)
-    for axes, label in (values, quantity(results)), (scores, "Z (standard deviations)"):
-        axes.set(xlabel="Sites", ylabel=label, xticks=scan["sites"])
-        axes.legend()
+    is_tested = scan["explained_random"].notna().any()
+    figure, all_axes = panels(1 + is_tested)
+    sites, found = scan["sites"], {"color": BLUE, "marker": "o", "label": "found by a search"}
+    random = {"color": GREY, "marker": "s", "label": "random"}
+    shares, entropies = all_axes[0], all_axes[-1]
+    if is_tested:
+        shares.plot(sites, 100 * scan["explained_random"], **random)
+        shares.set(title="Held-out frames", ylabel="Share explained (%)")
+    entropies.errorbar(sites, scan["random_smap"], scan["random_smap_sd"], **random)
+    entropies.set(title="Searched frames", ylabel=quantity(results))
+    if scan["smap"].notna().any():
+        entropies.plot(sites, scan["smap"], **found)
+    if scan["explained"].notna().any():
+        shares.errorbar(sites, 100 * scan["explained"], 100 * scan["explained_error"], **found)
+    for axes in all_axes:
+        axes.set(xlabel="Size of the mapping", xticks=sites)
+    figure.legend(*entropies.get_legend_handles_labels(), loc="outside lower center", ncols=2)
     return figure
 
 
-FIGURES = (conservation, random_and_optimised, annealing, resolution_scan)
+FIGURES = (effects, random_and_optimised, resolution_scan, conservation, annealing)
 
 
 def context(results: Results, settings: System) -> dict[str, Any]:
     assert results.mappings
-    residues = _above_chance(results, "mappings/conservation_residues")
+    summary, found = results.mappings.summary, results.table("mappings/optimised")
+    per_atom = named_table(results, "mappings/effects_atoms")
+    kept = named_table(results, "mappings/conservation_atoms")
+    best = found["atoms"][found["smap"].argmin()] if len(found) else []
     return {
-        "summary": results.mappings.summary,
+        "summary": summary,
         "paragraphs": paragraphs(results),
-        "atoms": _above_chance(results, "mappings/conservation_atoms"),
-        "residues": residues if results.atoms.has_names else [],
-        "compared": rows_of(results.table("mappings/compared")),
-        "view": _protein_view(results),
+        "subject": SUBJECTS[summary.quantity],
+        "atom": atom_noun(results.atoms),
+        "other_medium": other_medium(summary),
+        "leading_atoms": rows_of(findings(results, "atoms")),
+        "leading_residues": rows_of(findings(results, "residues"))
+        if results.atoms.has_names
+        else [],
+        "searches": found["method"].value_counts().to_dict() if len(found) else {},
+        "best": rows_of(per_atom.assign(kept=kept.get("probability")).iloc[best]),
+        "often_kept": [row for row in rows_of(kept) if row["above_chance"]],
+        **{
+            name: rows_of(results.table(f"mappings/{name}"))
+            for name in ("compared", "energy_terms", "scan")
+        },
+        "view": _effects_view(results, best),
     }
 
 
-def _above_chance(results: Results, name: str) -> list[dict[str, Any]]:
-    """The most conserved atoms or residues, named. That leaves out forced atoms."""
-    rows, protein = rows_of(results.table(name)), results.atoms
-    firsts = np.unique(protein.residues, return_index=True)[1]
-    for index, row in enumerate(rows):
-        is_atom = "atom" in row
-        row["label"] = (
-            (protein.label(index) if protein.has_names else f"atom {index}")
-            if is_atom
-            else protein.residue_label(firsts[index])
-        )
-    above = [row for row in rows if row["probability"] > row["chance"]]
-    return sorted(above, key=lambda row: row["chance"] - row["probability"])[:MOST_LISTED]
-
-
-def _protein_view(results: Results) -> dict[str, Any] | None:
-    atoms = results.table("mappings/conservation_atoms")
-    optimised = results.table("mappings/optimised")
-    protein = results.atoms
-    if atoms.empty:
-        return None
-    return {
-        "positions": lying_flat(protein.positions),
-        "bonds": protein.bonds,
-        "labels": [f"{atom} {protein.label(atom)}" for atom in range(len(protein))],
-        "conservation": atoms["probability"].to_numpy().round(3),
-        "best": optimised["atoms"][optimised["smap"].argmin()],
-    }
+def _effects_view(results: Results, best: Any) -> dict[str, Any]:
+    of_atoms, of_residues = (
+        100 * results.table(f"mappings/effects_{of}")["effect"] for of in ("atoms", "residues")
+    )
+    atoms, residues = (findings(results, of).index for of in ("atoms", "residues"))
+    named = [*atoms, *(anchors(results.atoms)[residues] if results.atoms.has_names else [])]
+    spheres = {"significant": atoms.tolist(), "best": best, "none": []}
+    return coloured_view(results.atoms, of_atoms, of_residues, named) | {"spheres": spheres}

@@ -1,113 +1,25 @@
-const options = { displaylogo: false, responsive: true, displayModeBar: false };
-const element = (id) => document.getElementById(id);
-// Plotly reads some HTML in its labels.
-const asText = (label) => label.replace(/&/g, "&amp;").replace(/</g, "&lt;");
+// What the controls of each interactive figure do.
 
-function points(positions) {
-  const axis = (index) => positions.map((position) => position && position[index]);
-  return { type: "scatter3d", x: axis(0), y: axis(1), z: axis(2) };
-}
-
-function sticks(positions, bonds, color, width) {
-  const ends = bonds.flatMap(([first, second]) => [positions[first], positions[second], null]);
-  return { ...points(ends), mode: "lines", line: { color, width }, hoverinfo: "skip" };
-}
-
-function moleculeLayout() {
-  const hidden = () => ({ visible: false });
-  const scene = { xaxis: hidden(), yaxis: hidden(), zaxis: hidden(), aspectmode: "data", dragmode: "orbit" };
-  scene.camera = { eye: { x: 0, y: 0, z: 1.8 }, up: { x: 0, y: 1, z: 0 } };
-  return { scene, showlegend: false, margin: { l: 0, r: 0, t: 0, b: 0 } };
-}
-
-function showProtein({ positions, bonds, labels, conservation, best }) {
-  const kept = new Set(best);
-  const size = Math.max(4, 10 - positions.length / 200);
-  const atoms = {
-    ...points(positions),
-    mode: "markers",
-    text: labels.map(asText),
-    hovertemplate: "%{text}: %{marker.color:.0%}<extra></extra>",
-    marker: {
-      size: positions.map((_, atom) => (kept.has(atom) ? 2.6 * size : size)),
-      color: conservation,
-      colorscale: "Viridis",
-      cmin: 0,
-      opacity: 1,
-      line: { width: 0 },
-      colorbar: { title: { text: "Conservation" }, tickformat: ".0%", len: 0.7 },
-    },
-  };
-  Plotly.newPlot("protein", [sticks(positions, bonds, "#aaa", 4), atoms], moleculeLayout(), options);
-}
-
-function showLandscapes(view) {
-  const colourOf = (state) => views.palette[(state - 1) % views.palette.length];
-  const states = view.representatives.map((_, index) => index + 1);
-  const spaces = view.spaces;
-  let rows = [];
-
-  function traces(chosen, style) {
-    return spaces.map(([, [x, y]], index) => ({
-      mode: "markers",
-      xaxis: `x${index + 1}`,
-      yaxis: `y${index + 1}`,
-      x: chosen.map((row) => x[row]),
-      y: chosen.map((row) => y[row]),
-      customdata: chosen,
-      ...style,
-      showlegend: index === 0 && "name" in style,
-    }));
-  }
-
-  function describe(row) {
-    const time = view.time[row] === null ? "" : ` at ${+(view.time[row] / 1000).toFixed(4)} ns`;
-    return `frame ${view.frame[row]}: run ${view.run[row]}${time}, state ${view.state[row]}`;
-  }
-
-  function mark(row) {
-    element("frame").value = rows.indexOf(row);
-    element("chosen").textContent = describe(row);
-    const place = (axis) => spaces.map(([, coordinates]) => [coordinates[axis][row]]);
-    Plotly.restyle("landscapes", { x: place(0), y: place(1) }, [2 * states.length, 2 * states.length + 1]);
-  }
+function showColoured(figure, view) {
+  const molecule = new Molecule(figure, view);
+  const menu = figure.querySelector("select");
+  const colourBy = (values) => (atom) => scaleColour(values[atom] / view.limit);
 
   function draw() {
-    const run = element("run").value;
-    rows = [...view.run.keys()].filter((row) => !run || view.run[row] === Number(run));
-    element("frame").max = rows.length - 1;
-    const clouds = states.flatMap((state) => {
-      const inside = rows.filter((row) => view.state[row] === state);
-      const marker = { color: colourOf(state), size: 4, opacity: 0.6 };
-      const labels = { name: `state ${state}`, legendgroup: state, text: inside.map(describe), hoverinfo: "text" };
-      return traces(inside, { type: "scattergl", marker, ...labels });
-    });
-    const marker = { symbol: "x", size: 14, color: "black", line: { color: "white", width: 1 } };
-    const layout = { grid: { rows: 1, columns: 2, pattern: "independent" }, margin: { t: 10, r: 0 }, legend: { itemsizing: "constant" } };
-    spaces.forEach(([name], index) => {
-      for (const [axis, number] of [["xaxis", 1], ["yaxis", 2]]) {
-        layout[axis + (index ? index + 1 : "")] = { title: { text: `${name} coordinate ${number}` }, zeroline: false };
-      }
-    });
-    Plotly.react("landscapes", [...clouds, ...traces([], { type: "scattergl", marker, hoverinfo: "skip" })], layout, options);
-    mark(rows[0]);
+    const colours = { atomColour: colourBy(view.atomValues), residueColour: colourBy(view.residueValues) };
+    molecule.paint(molecule.models[0], { ...colours, spheres: view.spheres[menu.value] });
+    molecule.viewer.render();
   }
 
-  function showState() {
-    const state = Number(element("state").value);
-    const structure = sticks(view.structures[state - 1], view.bonds, colourOf(state), 8);
-    Plotly.react("structure", [structure], moleculeLayout(), options);
-  }
-
-  for (const run of new Set(view.run)) element("run").add(new Option(run));
-  for (const state of states) element("state").add(new Option(state));
+  molecule.tellOnHover((atom) => `${view.names[atom]}: ${view.atomValues[atom]?.toPrecision(2) ?? "not measured"}`);
+  menu.onchange = draw;
   draw();
-  showState();
-  element("run").onchange = draw;
-  element("state").onchange = showState;
-  element("frame").oninput = () => mark(rows[element("frame").value]);
-  element("landscapes").on("plotly_click", (click) => mark(click.points[0].customdata));
 }
 
-if (views.mappings) showProtein(views.mappings);
-if (views.landscape) showLandscapes(views.landscape);
+function showMolecule(id, show, view) {
+  const figure = document.getElementById(id);
+  if (document.createElement("canvas").getContext("webgl")) show(figure, view);
+  else figure.querySelector(".molecule").textContent = "This browser has WebGL switched off, and cannot draw the molecule.";
+}
+
+if (views.mappings) showMolecule("figure-molecule", showColoured, views.mappings);
