@@ -83,6 +83,7 @@ def test_a_copy_of_a_spin_ties_with_it(samples, tmp_path):
     [
         (lambda rows: rows / 2, {}, "states.txt: Spin 0 is -0.5 in row 1"),
         (lambda rows: np.column_stack([np.arange(len(rows)), rows]), {}, "counts up from 0"),
+        (lambda rows: rows * [1, 1, np.nan, 1, 1, 1, 1], {}, "column 3 holds no numbers"),
         (lambda rows: np.unique(rows, axis=0), {}, "equally probable"),
         (np.array, {"sites": 7}, "from 1 to 6 sites"),
         (np.array, {"sites": None}, "Set `sites`"),
