@@ -152,6 +152,41 @@ def test_a_planted_motion_is_found_and_validated_among_independent_frames():
     assert study.validate(study.search(runs=4, steps=100).mappings).validated
 
 
+@pytest.fixture(scope="module")
+def switching():
+    """Atom 5 switches rarely between two places, while atom 9 shakes further at every frame."""
+    rng = np.random.default_rng(4)
+    state = np.cumsum(rng.random(1500) < 0.02) % 2
+    frames = 2 * oracle.flexible_chain(1, 12, rng) + rng.normal(0, 0.1, (1500, 12, 3))
+    frames[:, 5, 0] += 3 * state
+    frames[:, 9] += rng.normal(0, 1.2, (1500, 3))
+    return frames, state
+
+
+def test_the_slow_observable_is_the_slow_motion_and_not_the_large_one(switching):
+    frames, state = switching
+    table, found = components(Study.from_arrays(frames, observable="slow", **QUIETLY))
+    assert abs(np.corrcoef(found[:, 0], state[table["frame"]])[0, 1]) > 0.95
+    assert found[:, 0].var() > 0.8
+
+
+@pytest.mark.parametrize("kind", ["structure", "slow"])
+def test_held_out_frames_do_not_shape_the_observable(switching, kind):
+    frames, found = switching[0].copy(), []
+    keys = {"runs": np.arange(1500) // 500, "frames": 100, "observable": kind, **QUIETLY}
+    for _ in range(2):
+        table, values = components(Study.from_arrays(frames, **keys))
+        found.append(standardised(values[table["use"] == "searched"]))
+        frames[1000:, 2] += frames[1000:, 5] - frames[1000:, 4]
+    np.testing.assert_allclose(*found, atol=1e-4)
+
+
+def test_independent_frames_have_no_slow_motions(switching):
+    shuffled = np.random.default_rng(5).permutation(switching[0])
+    with pytest.raises(InputError, match="no slow motions"):
+        Study.from_arrays(shuffled, observable="slow", **QUIETLY).smap([0, 1, 2])
+
+
 def test_a_run_without_energies_stops_before_training_and_an_observable_serves(tmp_path):
     heavy = mdtraj.load(EXAMPLE / "run1.xtc", top=PDB)[::2]
     heavy = heavy.atom_slice(heavy.topology.select("not element H"))

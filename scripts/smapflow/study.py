@@ -211,6 +211,7 @@ class Study:
 
     def landscape(self, **options: Any) -> LandscapeResults:
         """Find slow coordinates and states. The options are the config's `landscape` keys."""
+        self._scorer = None  # a slow observable follows the options
         self._switch_on("landscape", {"landscape": options})
         assert self.results.landscape
         return self.results.landscape
@@ -303,7 +304,10 @@ class Study:
         }
         settings = dataclasses.replace(self._settings, **off)
         for stage in stages(settings)[1:]:
-            self._run_stage(stage, settings)
+            # A slow observable keeps the landscape's lag, whether or not the landscape was run.
+            self._run_stage(
+                stage, dataclasses.replace(settings, landscape=self._settings.landscape)
+            )
         return settings
 
 

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING
 
 from smapflow.atoms import Atoms
-from smapflow.errors import InputError
 from smapflow.evidence.sample import Sample
 from smapflow.evidence.scores import Scored
 from smapflow.frames import Frames
@@ -64,6 +63,7 @@ def energies(job: Job) -> None:
 
 def _observable(job: Job, frames: Frames, wanted: Sample) -> Energies | None:
     from smapflow.trajectory import observables
+    from smapflow.trajectory.slow_observable import slow_observable
 
     if job.in_memory.observable is not None:
         return observables.given_observable(job.in_memory.observable, wanted)
@@ -72,9 +72,10 @@ def _observable(job: Job, frames: Frames, wanted: Sample) -> Energies | None:
     if settings.kind == "files":
         job.uses(path for run in settings.files for path in run)
         return observables.read_observable(settings, frames, wanted)
+    coordinates = job.array("prepared/coordinates.npy")
     if settings.kind == "slow":
-        raise InputError("`observable: slow` is not available yet. Give `structure`, or files.")
-    return observables.structure_observable(job.array("prepared/coordinates.npy"), wanted)
+        return slow_observable(coordinates, atoms_of(job), frames, wanted, job.settings.landscape)
+    return observables.structure_observable(coordinates, wanted)
 
 
 def _energies(job: Job, frames: Frames, wanted: Sample) -> Energies:
