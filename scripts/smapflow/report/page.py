@@ -37,7 +37,7 @@ PACKAGES = (
 def render(results: Results, settings: System) -> tuple[str, dict[str, str]]:
     """The page, and its figures as SVG by name."""
     templates = _templates(results, settings)
-    svgs, sections, views = {}, [], {}
+    svgs, sections, views = dict[str, str](), [], {}
     skipped = {stage: reason for stage in results.stages if (reason := results.skipped(stage))}
     for stage in (stage for stage in results.stages if stage not in skipped):
         module = importlib.import_module(f"smapflow.report.sections.{stage}")

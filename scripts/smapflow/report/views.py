@@ -14,7 +14,7 @@ from smapflow.report.names import atom_names, base_of, first_atoms, residue_name
 from smapflow.superposing import superposed
 
 MOST_ATOMS_AS_STICKS = 400  # beyond it, side chains would hide the fold
-MOST_LABELS, LANDMARKS = 10, 6
+MOST_LABELS, LANDMARKS = 10, 8
 MOST_CHAINS_LABELLED = 8
 
 
@@ -108,7 +108,7 @@ def _labels(atoms: Atoms, named: Sequence[int]) -> list[dict[str, Any]]:
             residue = atoms.residues[atom]
             labels.setdefault(residue, {"atom": atom, "text": names[residue], "named": True})
     ends = _chain_ends(atoms)
-    spaced = evenly_spaced(np.arange(len(names)), LANDMARKS + 1)[1:] if not labels else []
+    spaced = evenly_spaced(np.arange(len(names)), 0 if labels else LANDMARKS)
     for residue in (*ends, *spaced):
         label = labels.setdefault(residue, {"atom": anchor[residue], "named": False})
         label["text"] = names[residue] + (f" ({ends[residue]})" if residue in ends else "")
@@ -117,7 +117,7 @@ def _labels(atoms: Atoms, named: Sequence[int]) -> list[dict[str, Any]]:
 
 def _chain_ends(atoms: Atoms) -> dict[int, str]:
     """By residue."""
-    ends, is_trace, is_nucleotide = {}, atoms.is_trace, atoms.is_nucleotide
+    ends, is_trace, is_nucleotide = dict[int, str](), atoms.is_trace, atoms.is_nucleotide
     for chain in list(dict.fromkeys(atoms.chains[is_trace]))[:MOST_CHAINS_LABELLED]:
         trace = np.flatnonzero(is_trace & (atoms.chains == chain))
         words = ("5′ end", "3′ end") if is_nucleotide[trace[0]] else ("N-term.", "C-term.")
