@@ -6,20 +6,24 @@ Usage: OMP_NUM_THREADS=1 python benchmarks/landscape.py [pentapeptide] [side_cha
 import dataclasses
 import sys
 import tempfile
+import threading
 import time
-import tracemalloc
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from common import prepared, reference_data, trajectory_of
 from smapflow import Study
+from smapflow.files import storage
 from smapflow.frames import Frames
-from smapflow.landscape.lag import plan_pairs
-from smapflow.landscape.states import find_states
-from smapflow.landscape.tica import slow_coordinates
+from smapflow.pipeline.config import resolve
+from smapflow.pipeline.job import Job
+from smapflow.steps import landscape as steps
 from wells import EXAMPLE, INTERVAL, exact_timescales, peptide_in_wells
 
 SEEDS = range(101, 106)
@@ -81,7 +85,7 @@ def wells():
         for seed in SEEDS:
             trajectory, path = peptide_in_wells(count, 4000, seed, shuffled)
             for dimensions in 2, 4, 8:
-                options = {"dimensions": dimensions, "steps": QUICK_STEPS}
+                options = {"dimensions": dimensions, "steps": 50}
                 landscape, _ = landscape_of(trajectory, seed=seed, **options)
                 rows.append(_judged(landscape, path, count, shuffled))
     table = pd.DataFrame(rows).set_index("case").astype(float)
@@ -107,23 +111,51 @@ def _judged(landscape, path, count, shuffled):
 
 
 def scale():
-    """The lag, TICA and the states, on copies of the example's peptide read from disk."""
+    """Each step on copies of the example's peptide, which are read from disk."""
     one, _, _ = prepared(EXAMPLE / "chignolin.pdb", [EXAMPLE / "run1.xtc"])
-    for copies, frames in (1, 100_000), (1, 1_000_000), (20, 20_000), (200, 5_000), (200, 10_000):
-        atoms, zeros = _copies(one, copies), np.zeros(frames, np.int64)
+    keys = {"topology": "none", "trajectories": "none", "temperature": 300}
+    config = {"device": "cpu", "systems": {"p": keys | {"landscape": {"steps": 25}}}}
+    settings = resolve(config, in_memory=True).systems["p"]
+    for copies, frames in (20, 50_000), (1, 1_000_000), (200, 2000):
         with tempfile.TemporaryDirectory() as folder:
-            shape = frames, len(atoms), 3
-            coordinates = np.lib.format.open_memmap(Path(folder, "x.npy"), "w+", np.float32, shape)
-            for start in range(0, frames, 1000):
-                coordinates[start : start + 1000] = trajectory_of(atoms.positions, 1000)
-            clock = Frames(zeros, np.arange(frames) * INTERVAL, *[zeros] * 6)
-            tracemalloc.start()
-            start = time.process_time()
-            pairs, _ = plan_pairs(coordinates, atoms, clock)
-            find_states(slow_coordinates(coordinates, atoms, pairs), pairs)
-            seconds, peak = time.process_time() - start, tracemalloc.get_traced_memory()[1]
-            tracemalloc.stop()
-        print(f"{10 * copies} residues, {frames:,} frames: {seconds:.1f} s, {peak / 1e6:.0f} MB")
+            _write_prepared(Path(folder, "prepared"), _copies(one, copies), frames)
+            for step in steps.tica, steps.train_encoder, steps.find_states:
+                start = time.process_time()
+                with _peak_megabytes() as peak:
+                    step(Job(Path(folder), settings))
+                print(
+                    f"{10 * copies} residues, {frames:,} frames, {step.__name__}:"
+                    f" {time.process_time() - start:.1f} s, {max(peak):.0f} MB",
+                    flush=True,
+                )
+
+
+@contextmanager
+def _peak_megabytes():
+    """Samples of the process's own memory, without the coordinates that are mapped from disk."""
+    samples, done = [], threading.Event()
+
+    def watch():
+        while not samples or not done.wait(0.05):
+            memory = psutil.Process().memory_info()
+            samples.append((memory.rss - memory.shared) / 1e6)
+
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(watch)
+        try:
+            yield samples
+        finally:
+            done.set()
+
+
+def _write_prepared(folder, atoms, frames):
+    zeros = np.zeros(frames, np.int64)
+    storage.save(folder / "protein.npz", atoms)
+    storage.save(folder / "frames.npz", Frames(zeros, INTERVAL * np.arange(frames), *[zeros] * 6))
+    shape, motion = (frames, len(atoms), 3), trajectory_of(atoms.positions, 1000)
+    coordinates = np.lib.format.open_memmap(folder / "coordinates.npy", "w+", np.float32, shape)
+    for start in range(0, frames, len(motion)):
+        coordinates[start : start + len(motion)] = motion
 
 
 def _copies(one, count):

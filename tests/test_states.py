@@ -50,6 +50,11 @@ def test_a_gap_without_a_barrier_makes_no_states():
     assert first > 3 * second and len(states) == 1
 
 
+def test_a_short_drift_is_not_cut_into_as_many_states_as_microstates():
+    drift = np.linspace(0, 1, 100)[:, None]
+    assert len(states_of(drift)[0]) == 1
+
+
 @pytest.mark.parametrize("count", [1, 2, 5])
 def test_a_given_number_of_states_is_honoured(count):
     rng = np.random.default_rng(0)

@@ -106,8 +106,7 @@ def _contact_shares(atoms: Atoms, sample: NDArray[np.float32]) -> dict[tuple[int
     """For each two residues that touch, named by their first atoms, the share of the frames."""
     reach = BEAD_CONTACT if (atoms.elements == UNKNOWN_ELEMENT).all() else ATOM_CONTACT
     _, firsts, residues = np.unique(atoms.residues, return_index=True, return_inverse=True)
-    neighbours = np.not_equal(*residues[atoms.bonds.T])
-    is_linked = np.isin(residues, residues[atoms.bonds[neighbours]]) | (len(atoms.bonds) == 0)
+    is_linked = atoms.is_polymer | (len(atoms.bonds) == 0)
     counts: Counter[int] = Counter()
     for positions in sample:
         touching = KDTree(positions).query_pairs(reach, output_type="ndarray").T

@@ -10,7 +10,7 @@ from scipy.cluster.vq import kmeans2, vq
 from smapflow.frames import evenly_spaced
 from smapflow.landscape.pairs import Pairs
 
-FEWEST_MICROSTATES, MOST_MICROSTATES, FRAMES_PER_MICROSTATE = 6, 100, 30
+FEWEST_MICROSTATES, MOST_MICROSTATES, FRAMES_PER_MICROSTATE = 12, 100, 30
 MOST_CLUSTERED = 20_000
 # Counts shared among all transitions, which join runs that never met.
 PRIOR_COUNTS = 1e-3

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from smapflow.atoms import BACKBONE, Atoms
+from smapflow.atoms import Atoms
 
 # Columns of a node. An atom that a residue lacks is stood in for by its centre.
 CENTRE, BEFORE, AFTER, TIP, PREVIOUS, NEXT = range(6)
@@ -20,7 +20,6 @@ class Polymer:
     required: tuple[str, ...]
     link: tuple[str, str]  # of a residue, and of the next
     node: str
-    backbone: tuple[str, ...]
     backbone_torsions: dict[str, str]
     side_torsions: dict[str, str]
 
@@ -30,7 +29,6 @@ PROTEIN = Polymer(
     required=("N", "CA", "C"),
     link=("C", "N"),
     node=f"CA N C NZ|CZ|CH2|NE2|CE|CD|CD1|ND2|{_GAMMA}|CB -CA +CA",
-    backbone=BACKBONE,
     backbone_torsions={"φ": "-C N CA C", "ψ": "N CA C +N"},
     side_torsions={"χ1": f"N CA CB {_GAMMA}", "χ2": f"CA CB {_GAMMA} CD|CD1|SD|ND1|ND2"},
 )
@@ -38,7 +36,6 @@ NUCLEIC_ACID = Polymer(
     required=("C4'", "C1'"),
     link=("O3'", "P"),
     node="C4' P|C5' C1' N3 -C4' +C4'",
-    backbone=("P", "O5'", "C5'", "C4'", "C3'", "O3'"),
     backbone_torsions={
         "α": "-O3' P O5' C5'",
         "β": "P O5' C5' C4'",
@@ -53,7 +50,6 @@ BEADS = Polymer(
     required=("BB",),
     link=("BB", "BB"),
     node="BB -BB +BB SC1 -BB +BB",
-    backbone=("BB",),
     backbone_torsions={"backbone torsion": "-BB BB +BB ++BB"},
     side_torsions={"side-chain torsion": "-BB +BB BB SC1"},
 )
@@ -91,7 +87,7 @@ def skeleton_of(atoms: Atoms) -> Skeleton:
     named = _named_atoms(atoms)
     chains = [_Chain(atoms, named, polymer) for polymer in POLYMERS]
     nodes = {residue: chain.node(residue) for chain in chains for residue in chain.residues}
-    backbone = [atom for chain in chains for atom in chain.backbone()]
+    backbone = np.flatnonzero(atoms.is_backbone)
     along = [each for chain in chains for each in chain.torsions(chain.polymer.backbone_torsions)]
     aside = [each for chain in chains for each in chain.torsions(chain.polymer.side_torsions)]
     for residue in sorted(named.keys() - nodes.keys()):
@@ -100,7 +96,7 @@ def skeleton_of(atoms: Atoms) -> Skeleton:
         aside += _bond_torsions(atoms, inside)
     return Skeleton(
         nodes=np.array([nodes[residue] for residue in sorted(nodes)], np.int64),
-        backbone=np.unique(backbone) if len(backbone) > 2 else np.arange(len(atoms)),
+        backbone=backbone if len(backbone) > 2 else np.arange(len(atoms)),
         amino_acids=np.array(chains[POLYMERS.index(PROTEIN)].residues, np.int64),
         backbone_torsions=along,
         side_torsions=aside,
@@ -137,11 +133,6 @@ class _Chain:
         found = (self._atom(residue, word) for word in words)
         return [centre if atom is None else atom for atom in found]
 
-    def backbone(self) -> Iterator[int]:
-        for residue in self.residues:
-            names = self._named[residue]
-            yield from (names[name] for name in self.polymer.backbone if name in names)
-
     def torsions(self, patterns: dict[str, str]) -> Iterator[Torsion]:
         for name, pattern in patterns.items():
             for residue in self.residues:
@@ -158,7 +149,7 @@ class _Chain:
         return next((names[name] for name in word.split("|") if name in names), None)
 
     def _links(self) -> NDArray[np.int64]:
-        """(links, 2) atoms: by bonds, or for beads, which come without, by order and distance."""
+        """(links, 2) atoms: by bonds, or for beads, which may have none, by order and distance."""
         atoms = self._atoms
         tails, heads = (
             np.array([names[name] for names in self._named.values() if name in names], np.int64)

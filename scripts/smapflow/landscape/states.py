@@ -15,6 +15,7 @@ from smapflow.landscape.pairs import Pairs
 from smapflow.units import GAS_CONSTANT
 
 MOST_STATES = 8
+MICROSTATES_PER_STATE = 3  # with fewer, any division would look crisp
 # Ratios of one timescale to the next: the least that is a gap, and one that leaves no doubt.
 LEAST_GAP, CLEAR_GAP = 1.25, 1.5
 SHORTEST_LIFE = 2.0  # lags
@@ -88,7 +89,7 @@ def _count(model: MarkovModel, pairs: Pairs) -> int:
     gaps = [
         (min(slow / fast, CLEAR_GAP), count)
         for count, (slow, fast) in enumerate(zip(times, [*times[1:], 1], strict=True), 2)
-        if count <= MOST_STATES
+        if count <= min(MOST_STATES, len(model.weights) / MICROSTATES_PER_STATE)
         and slow >= max(LEAST_GAP * fast, SHORTEST_LIFE)
         and model.eigenvalues[count - 2] > noise
         and _crispness(model, count) >= LEAST_CRISPNESS
