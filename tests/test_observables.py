@@ -207,3 +207,4 @@ def test_a_run_without_energies_stops_before_training_and_an_observable_serves(t
         mappings.summary.quantity == "observable" and "of the variance" in mappings.summary.energy
     )
     assert 0 < mappings.compared.set_index("name")["smap"]["cb"] < 1
+    assert mappings.norms["name"].tolist() == ["cb"] and len(mappings.norms_frames) == 250

@@ -113,6 +113,7 @@ include: "geometry.smk"
 PRODUCTS["mappings"] = lambda system: [
     *when(True, rules.effects, rules.compare, rules.summarise_mappings),
     *when(settings.searches(system), rules.summarise_search, rules.export_best),
+    *when(settings.searches(system) or system.compare, rules.measure_geometry),
 ]
 
 
