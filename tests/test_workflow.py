@@ -139,6 +139,7 @@ def test_more_runs_add_jobs_only(finished, reconfigure):
         "validate": 2,
         "summarise_mappings": 1,
         "summarise_search": 1,
+        "measure_geometry": 1,
         "export_best": 1,
         "mappings": 1,
     }

@@ -12,6 +12,7 @@ from smapflow.errors import InputError
 if TYPE_CHECKING:
     from smapflow.entropy.geometry import MappingGeometry
     from smapflow.entropy.smap import MappingEntropy
+    from smapflow.entropy.spins import SpinEntropy
     from smapflow.landscape.encoder import Encoder
     from smapflow.results import Results, open_results
     from smapflow.search.annealing import anneal
@@ -25,6 +26,7 @@ __all__ = [
     "MappingEntropy",
     "MappingGeometry",
     "Results",
+    "SpinEntropy",
     "Study",
     "Surrogate",
     "anneal",
@@ -36,6 +38,7 @@ _MODULES = {
     "MappingEntropy": "smapflow.entropy.smap",
     "MappingGeometry": "smapflow.entropy.geometry",
     "Results": "smapflow.results",
+    "SpinEntropy": "smapflow.entropy.spins",
     "Study": "smapflow.study",
     "Surrogate": "smapflow.surrogate.model",
     "anneal": "smapflow.search.annealing",

@@ -42,7 +42,8 @@ class Sample:
     @property
     def are_independent(self) -> bool:
         """Whether the order of the frames means nothing, as with models from NMR."""
-        return self.prepared_frames < INDEPENDENT_BELOW * self.independent_frames
+        noise = 4 / self.prepared_frames**0.5  # of a correlation time from this few frames
+        return bool(self.prepared_frames / self.independent_frames < INDEPENDENT_BELOW + noise)
 
     @property
     def used(self) -> NDArray[np.int64]:

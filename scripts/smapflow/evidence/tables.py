@@ -86,7 +86,7 @@ def variant_table(verdict: Verdict, effects: EffectsSummary, energies: Energies)
 
 def frames_used(sample: Sample, energies: Energies) -> FramesUsed:
     cautions = []
-    if sample.independent_frames < FEWEST_INDEPENDENT_FRAMES:
+    if sample.independent_frames < FEWEST_INDEPENDENT_FRAMES and not sample.are_independent:
         cautions.append(
             "The sampling is thin: the molecule's largest motions decorrelate only about"
             f" {sample.independent_frames:.0f} times in these {sample.prepared_frames:,} frames. A"

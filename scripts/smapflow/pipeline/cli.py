@@ -75,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     analyse.add_argument(
         "trajectories", metavar="TRAJECTORY", nargs="+", help="a file for each run"
     )
-    analyse.add_argument("--temperature", required=True, help="of the simulation, in K")
+    analyse.add_argument("--temperature", help="of the simulation, in K")
     analyse.add_argument("--preset", default="quick", help="quick (default), standard or paper")
     analyse.add_argument("--name", help="of the config and the results (default: the topology's)")
     for key, meaning in _ANALYSE_KEYS.items():

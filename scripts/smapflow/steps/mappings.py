@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 
 def run(workspace: "Workspace") -> None:
+    from smapflow.steps.geometry import measure_geometry
+
     for size in sizes(workspace.settings):
         search.run(workspace, size)
         workspace.run(validate, size=size)
@@ -38,6 +40,8 @@ def run(workspace: "Workspace") -> None:
     if len(optimised_of(workspace.job())):
         workspace.run(summarise_search)
         workspace.run(export_best)
+    if len(optimised_of(workspace.job())) or workspace.settings.compare:
+        workspace.run(measure_geometry)
 
 
 def validate(job: Job, size: str) -> None:

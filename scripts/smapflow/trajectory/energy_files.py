@@ -11,7 +11,7 @@ from smapflow.errors import InputError
 from smapflow.files.text_tables import Table, read_numbers, read_text
 from smapflow.units import KJ_PER_MOL_PER, PS_PER
 
-_TIME = re.compile(r"(time|t)[\s_]*[(\[/]?\s*(?P<unit>[fpnuµμm]s)\s*[)\]]?", re.IGNORECASE)
+TIME_COLUMN = re.compile(r"(time|t)[\s_]*[(\[/]?\s*(?P<unit>[fpnuµμm]s)\s*[)\]]?", re.IGNORECASE)
 _NOT_ENERGY = re.compile(
     r"(n?steps?|ts|frames?|index|time|temp\w*|t|n|i|progress|speed|elapsed)([^a-z].*)?",
     re.IGNORECASE,
@@ -43,10 +43,12 @@ def read_energies(
     path: str, unit: str | None = None, columns: list[str | int] | None = None
 ) -> Series:
     """In kJ/mol: the sum of `columns` (names, or numbers from 1), or else the potential energy."""
-    table, file_unit = _read(path)
+    table, file_unit = read_energy_table(path)
     from_openmm = any("(kJ/mole)" in name for name in table.names)
     chosen = (
-        [_find(path, table, column) for column in columns] if columns else [_potential(path, table)]
+        [find_column(path, table, column) for column in columns]
+        if columns
+        else [_potential(path, table)]
     )
     factors = [
         KJ_PER_MOL_PER[
@@ -61,7 +63,7 @@ def read_energies(
             " NaN. Correct it, or drop that frame from this file and the trajectory."
         )
     for column, name in enumerate(table.names):
-        if time := _TIME.fullmatch(name):
+        if time := TIME_COLUMN.fullmatch(name):
             if not np.isfinite(table.column(column)).all():
                 raise InputError(f"{path}: the column {name!r} has a missing time. Correct it.")
             return Series(
@@ -70,7 +72,7 @@ def read_energies(
     return Series(energies, None, from_openmm)
 
 
-def _read(path: str) -> tuple[Table, str | None]:
+def read_energy_table(path: str) -> tuple[Table, str | None]:
     """The file's columns, and the unit that its format fixes."""
     if Path(path).suffix.lower() == ".edr":
         return _edr(path), "kJ/mol"
@@ -151,17 +153,17 @@ def _float(cell: str) -> float:
         return np.nan
 
 
-def _listing(table: Table) -> str:
+def column_listing(table: Table) -> str:
     return ", ".join(map(repr, table.names)) or f"1 to {table.values.shape[1]}, without names"
 
 
-def _find(path: str, table: Table, column: str | int) -> int:
+def find_column(path: str, table: Table, column: str | int) -> int:
     if isinstance(column, int) and column <= table.values.shape[1]:
         return column - 1
     for index, name in enumerate(table.names):
         if str(column).lower() in (name.lower(), re.sub(r"\s*[(\[].*", "", name).lower()):
             return index
-    raise InputError(f"{path} has no column {column!r}. Its columns are {_listing(table)}.")
+    raise InputError(f"{path} has no column {column!r}. Its columns are {column_listing(table)}.")
 
 
 def _potential(path: str, table: Table) -> int:
@@ -174,7 +176,7 @@ def _potential(path: str, table: Table) -> int:
     if len(columns) != 1:
         raise InputError(
             f"{path} does not say which column is the protein's potential energy. Its columns are "
-            f"{_listing(table)}. Name one, or several to sum, in `energies: {{columns: [...]}}`."
+            f"{column_listing(table)}. Name one, or several to sum, in `energies: {{columns: [...]}}`."
         )
     name = table.names[columns[0]] if table.names else ""
     if _names_another_quantity(name):

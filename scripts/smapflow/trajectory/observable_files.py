@@ -9,7 +9,13 @@ from numpy.typing import NDArray
 from smapflow.errors import InputError
 from smapflow.files.text_tables import Table, read_text
 from smapflow.frames import Frames
-from smapflow.trajectory.energy_files import _TIME, Series, _find, _listing, _read
+from smapflow.trajectory.energy_files import (
+    TIME_COLUMN,
+    Series,
+    column_listing,
+    find_column,
+    read_energy_table,
+)
 from smapflow.trajectory.joining import values_per_frame
 from smapflow.units import PS_PER
 
@@ -55,18 +61,18 @@ def read_variables(
     path: str, columns: list[str | int]
 ) -> tuple[list[Variable], NDArray[np.float64] | None]:
     """The `columns` (names, or numbers from 1) or the only one, and the rows' times in ps."""
-    table, _ = _read(path)
+    table, _ = read_energy_table(path)
     text = "" if path.lower().endswith(".edr") else read_text(path)
     if fields := _plumed_fields(path, text, table):
         table = replace(table, names=["time (ps)" if name == "time" else name for name in fields])
     names = table.names or [f"column {n + 1}" for n in range(table.values.shape[1])]
-    chosen = [_find(path, table, column) for column in columns] or [_only_column(path, table)]
+    chosen = [find_column(path, table, column) for column in columns] or [_only_column(path, table)]
     variables = [
         Variable(names[n], _finite(path, table, n, names[n]), _period(path, text, names[n]))
         for n in dict.fromkeys(chosen)
     ]
     for column, name in enumerate(names):
-        if time := _TIME.fullmatch(name):
+        if time := TIME_COLUMN.fullmatch(name):
             return variables, _finite(path, table, column, name) * PS_PER[time["unit"].lower()]
     return variables, None
 
@@ -98,11 +104,13 @@ def _plumed_fields(path: str, text: str, table: Table) -> list[str]:
 def _only_column(path: str, table: Table) -> int:
     columns = table.measured
     if len(table.names) > 1:
-        is_value = [not (_COUNTER.fullmatch(name) or _TIME.fullmatch(name)) for name in table.names]
+        is_value = [
+            not (_COUNTER.fullmatch(name) or TIME_COLUMN.fullmatch(name)) for name in table.names
+        ]
         columns = [column for column in columns if is_value[column]]
     if len(columns) != 1:
         raise InputError(
-            f"{path} has {len(columns)} columns of values. Its columns are {_listing(table)}. Name"
+            f"{path} has {len(columns)} columns of values. Its columns are {column_listing(table)}. Name"
             " one or more in `observable: {columns: [...]}`."
         )
     return columns[0]
