@@ -14,9 +14,9 @@ from smapflow.learning.replaying import PLAIN_CALLS, Replayed
 from smapflow.learning.training import Fitting
 from smapflow.search.guided import Guided
 from smapflow.search.interface import Budget
-from smapflow.surrogate import adjacency
+from smapflow.surrogate import adjacency, swaps
 from smapflow.surrogate.fitting import train_surrogate
-from toy_labels import SPACE, briefly_trained, labelled, truth
+from toy_labels import SPACE, briefly_trained, labelled, tracked_and_fresh_values, truth
 
 NETWORKS = ["mlp", "embedding", "paper"]
 GPU = torch.device("cuda")
@@ -98,6 +98,11 @@ def test_a_model_from_a_gpu_predicts_the_same_on_either_device(graph, tmp_path, 
     for device in "cpu", "cuda":
         loaded = Surrogate.load(tmp_path / "model.pt", device)
         assert_same(loaded.predict(labels.mappings), model.predict(labels.mappings))
+
+
+def test_tracked_swaps_equal_whole_passes(graph, monkeypatch):
+    monkeypatch.setattr(swaps, "WORTHWHILE_SHARE", 1.0)
+    assert_same(*tracked_and_fresh_values(graph, GPU))
 
 
 def test_guided_search_beats_ten_times_as_many_random_mappings(graph):

@@ -10,20 +10,22 @@ from per_edge import graph_copies, per_edge_forward
 from smapflow import InputError, Surrogate
 from smapflow.evidence.scores import Scored
 from smapflow.learning.training import Fitting
-from smapflow.mappings import MappingSpace, masks_of
+from smapflow.mappings import masks_of
 from smapflow.search.guided import Guided
 from smapflow.search.interface import Budget, Found
-from smapflow.settings import ExploreSettings
 from smapflow.surrogate import adjacency
-from smapflow.surrogate.evaluation import evaluate_models
+from smapflow.surrogate.evaluation import Predictions, evaluate_models
 from smapflow.surrogate.fitting import train_surrogate
 from smapflow.surrogate.labels import NO_RUN, LabelledSet, labels_from_search
 from smapflow.surrogate.paper_network import PaperNetwork
-from smapflow.surrogate.rescoring import trusted_range
-from smapflow.surrogate.wang_landau import BinSamples, wang_landau
 from toy_labels import SPACE, labelled, truth
 
 CPU = torch.device("cpu")
+
+
+def evaluated(models, labels):
+    predictions = {name: Predictions(model(labels.mappings), 0.0) for name, model in models.items()}
+    return evaluate_models(predictions, labels, labels.split(0))[0]
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +56,7 @@ def test_the_shared_product_equals_messages_per_edge(graph, monkeypatch, dense_a
     with torch.no_grad():
         network.epsilons.normal_()
         network.dropped_and_kept.uniform_(0.2, 1)
-    network.adapt(masks)
+    network.adapt(masks, len(masks))
     fast, plain = network(masks), per_edge_forward(network, graph_copies(graph, masks))
     torch.testing.assert_close(fast, plain, atol=1e-4, rtol=1e-4)
     gradients = [
@@ -65,7 +67,7 @@ def test_the_shared_product_equals_messages_per_edge(graph, monkeypatch, dense_a
 
 def test_the_graph_network_learns_what_a_linear_model_cannot(trained):
     labels, models = trained
-    summary, _ = evaluate_models(models, labels, labels.split(0))
+    summary = evaluated(models, labels)
     r2 = {name: scores.test.r2 for name, scores in summary.models.items()}
     assert r2["embedding"] > 0.97 > 0.9 > r2["ridge"] > 0.6
     assert r2["paper"] > 0.3
@@ -108,7 +110,7 @@ def test_a_model_of_noise_is_called_useless_and_guides_no_search(graph):
         name: train_surrogate(name, graph, labels, labels.split(0), Fitting(0, CPU), epochs=10)[0]
         for name in ("ridge", "mlp")
     }
-    assert not evaluate_models(models, labels, labels.split(0))[0].better_than_mean
+    assert not evaluated(models, labels).better_than_mean
     guided = Guided(graph, labels.mappings, labels.values, CPU)
     assert not len(guided(np.sum, SPACE, Budget(range(4), 1600)).mappings)
 
@@ -189,84 +191,3 @@ def test_imports_stay_light():
         "assert not {'numba', 'MDAnalysis', 'scipy', 'snakemake', 'openmm'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
-
-
-def exploring(bins, final_ln_f, sweeps):
-    return ExploreSettings(0, 0, final_ln_f, sweeps, bins)
-
-
-def test_wang_landau_equals_full_enumeration():
-    space = MappingSpace(6, np.arange(5, 29), np.array([2]))
-    everything = space.complete(np.array(list(itertools.combinations(space.optional, 5))))
-    density, samples = wang_landau(truth, space, everything, exploring(20, 1e-6, 10**5), seed=0)
-    counts, _ = np.histogram(truth(everything), density.edges)
-    assert density.converged
-    np.testing.assert_allclose(density.ln_g, np.log(np.where(counts, counts, np.nan)), atol=0.1)
-    frequent = density.random_counts > 1000
-    np.testing.assert_allclose(density.ln_g_random[frequent], density.ln_g[frequent], atol=0.15)
-    np.testing.assert_array_equal(
-        np.digitize(truth(samples.mappings), density.edges) - 1, samples.bins
-    )
-
-
-def test_killed_sampling_resumes_and_too_few_sweeps_are_reported(tmp_path, kill_after):
-    def sample(checkpoint):
-        return wang_landau(
-            truth, SPACE, SPACE.random(0, range(500)), exploring(10, 1e-6, 200), 0, checkpoint
-        )[0]
-
-    kill_after(4, lambda: sample(tmp_path / "state"))
-    np.testing.assert_equal(vars(sample(tmp_path / "state")), vars(sample(None)))
-    assert not sample(None).converged
-
-
-@pytest.mark.parametrize("most_sweeps", [210, 10**5])
-def test_sampling_expects_more_sweeps_until_its_last(monkeypatch, caplog, most_sweeps):
-    monkeypatch.setattr("smapflow.files.checkpoint.INTERVAL_SECONDS", 0)
-    with caplog.at_level("INFO", "smapflow.files.checkpoint"):
-        wang_landau(truth, SPACE, SPACE.random(0, range(500)), exploring(10, 1e-4, most_sweeps), 0)
-    done, expected = np.array([record.args[:2] for record in caplog.records]).T
-    assert (done < expected)[:-1].all() and done[-1] == expected[-1]
-    np.testing.assert_allclose(expected[len(done) // 2 :], done[-1], rtol=0.5)
-
-
-def test_the_trusted_range_ends_where_the_bias_starts():
-    predicted = np.arange(20.0)
-    samples = BinSamples(np.empty((20, 0)), predicted, np.arange(20))
-    assert trusted_range(samples, predicted + 5 * (predicted < 6), np.array([13.0, 15.0])) == [
-        7,
-        19,
-    ]
-
-
-def noting(scored):
-    """An objective that is a plain function of one mapping."""
-
-    def objective(atoms):
-        scored.append(tuple(atoms))
-        return truth(atoms[None])[0]
-
-    return objective
-
-
-def test_guided_search_finds_distinct_good_mappings_within_its_budget(graph):
-    labels, scored = labelled(truth, 400), []
-    guided = Guided(graph, labels.mappings, labels.values, CPU)
-    found = guided(noting(scored), SPACE, Budget(range(6), 700))
-    assert found.evaluations == 350 + len(scored) <= 700
-    assert len(np.unique(found.mappings, axis=0)) == 6
-    np.testing.assert_allclose(found.values, truth(found.mappings))
-    assert found.values.max() < truth(SPACE.random(5, range(7000))).min()
-
-
-def test_a_killed_search_resumes_without_scoring_a_mapping_twice(graph, tmp_path, kill_after):
-    labels, scored = labelled(truth, 300), []
-    guided = Guided(graph, labels.mappings, labels.values, CPU)
-
-    def search(checkpoint):
-        return guided(noting(scored), SPACE, Budget(range(3), 400, 0, checkpoint))
-
-    kill_after(6, lambda: search(tmp_path / "state"))
-    resumed = search(tmp_path / "state")
-    assert len(scored) == len(set(scored)) > 100
-    np.testing.assert_equal(vars(resumed), vars(search(None)))

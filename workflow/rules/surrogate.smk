@@ -1,4 +1,18 @@
+from smapflow.surrogate.further_labels import further_shards
+
 LABELS = files("work", "labels.npz label_space.npz")
+
+
+rule label_further:
+    input:
+        SCORER,
+        of_main(rules.define_space.output),
+    output:
+        files("work", "further-{shard}.npz"),
+    conda:
+        ENTROPY
+    script:
+        STEP
 
 
 rule collect_labels:
@@ -6,6 +20,7 @@ rule collect_labels:
         SCORER,
         of_main(rules.define_space.output),
         RANDOM,
+        of_system(lambda system: each(rules.label_further.output, shard=further_shards(system))),
         found_by("annealing"),
     output:
         LABELS,
@@ -37,6 +52,7 @@ rule train:
         LABELS,
     output:
         files("surrogate/models", "{model}.pt {model}.tsv"),
+        files("work", "predictions-{model}.npz"),
     conda:
         LEARNING_ON_GPU
     threads: threads_of("surrogate")
@@ -53,8 +69,7 @@ rule evaluate:
     output:
         files("surrogate", "model.pt summary.json predictions.tsv"),
     conda:
-        LEARNING
-    threads: threads_of("surrogate")
+        ENTROPY
     script:
         STEP
 

@@ -12,7 +12,7 @@ from smapflow.learning.training import Fitting
 from smapflow.mappings import MappingSpace, Stream
 from smapflow.progress import Progress
 from smapflow.search.interface import Budget, Found, Objective, values_of
-from smapflow.search.walkers import Predictor, Walkers
+from smapflow.search.walkers import Predictor, Walkers, tracker_of
 from smapflow.surrogate.evaluation import beats_the_mean
 from smapflow.surrogate.fitting import train_surrogate
 from smapflow.surrogate.graph import ProteinGraph
@@ -81,14 +81,15 @@ class Guided:
         splits = labels.split(seed + search.rounds)
         splits[splits == "test"] = "train"
         fitting = Fitting(seed, self.device)
+        # Without the vertex features, which would cost each search the import of PyG.
         model, _ = train_surrogate(
-            "embedding", self.graph, labels, splits, fitting, epochs=EPOCHS, members=MEMBERS
+            "featureless", self.graph, labels, splits, fitting, epochs=EPOCHS, members=MEMBERS
         )
         validation = splits == "validation"
         is_useful = search.rounds or beats_the_mean(
             labels.values[validation], model.predict(labels.mappings[validation])
         )
-        return model.predict_unchecked if is_useful else None
+        return model if is_useful else None
 
 
 def _propose(
@@ -98,11 +99,12 @@ def _propose(
     rng = np.random.default_rng([seed, Stream.GUIDED_SEARCH, search.rounds])
     owners = np.repeat(np.arange(len(search.best)), WALKERS_PER_PROPOSAL * max(each, 1))
     walkers = Walkers.at(search.mappings[search.best[owners]], space, predict)
+    tracker = tracker_of(predict, walkers.kept)
     # One forced move first, or a lineage at a minimum of the surrogate would propose nothing new.
-    walkers.sweep(predict, np.isfinite, rng)
+    walkers.sweep(tracker, np.isfinite, rng)
     reach = np.geomspace(FIRST_REACH, LAST_REACH, ROUNDS)[search.rounds]
     for _ in range(int(reach * space.free_sites)):
-        walkers.sweep(predict, lambda proposed: proposed < walkers.values, rng)
+        walkers.sweep(tracker, lambda proposed: proposed < walkers.values, rng)
 
     seen = {mapping.tobytes() for mapping in search.mappings}
     taken = np.zeros(len(search.best), int)

@@ -10,6 +10,7 @@ class Fit:
     mappings: int
     r2: float | None
     mae: float
+    r2_interval: list[float] | None = None  # 95%, on the test split
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -45,13 +45,16 @@ def train_surrogate(
     model = Surrogate(name, network, graph, labels.mappings.shape[1], mean, scale)
     mappings = torch.tensor(labels.mappings, device=device)
     targets = torch.tensor((labels.values - mean) / scale, dtype=torch.float32, device=device)
+    weights = targets.new_tensor(np.ones(len(targets)) if name == "paper" else labels.weights)
     if isinstance(network, Ridge):
-        _solve_ridge(network, model.masks(mappings), targets, training, validation)
+        _solve_ridge(network, model.masks(mappings), targets, weights, (training, validation))
         return model, np.empty((0, 2))
 
     def misfit(predicted: Tensor, rows: Tensor) -> Tensor:
         width = 0.0 if name == "paper" else HUBER_WIDTH  # the paper's loss is the absolute error
-        return smooth_l1_loss(predicted, targets[rows].expand_as(predicted), beta=width)
+        expected = targets[rows].expand_as(predicted)
+        errors = smooth_l1_loss(predicted, expected, reduction="none", beta=width)
+        return (errors * weights[rows]).mean()
 
     def loss(rows: Tensor) -> Tensor:
         return (
@@ -59,15 +62,14 @@ def train_surrogate(
         )
 
     def validation_loss() -> Tensor:
-        predicted = model.by_member(mappings[validation])
-        _choose_shares(network, predicted, targets[validation])
+        predicted = model.by_member(network, mappings[validation])
+        _choose_shares(network, (predicted - targets[validation]) * weights[validation].sqrt())
         return misfit(network.shares @ predicted, validation)
 
-    network.adapt(
-        model.masks(mappings[np.random.default_rng(seed).permutation(training)[:ADAPTATION_ROWS]])
-    )
+    examples = np.random.default_rng(seed).permutation(training)[:ADAPTATION_ROWS]
+    network.adapt(model.masks(mappings[examples]), len(training))
     schedule = schedule_for(name, epochs)
-    data = *vars(graph).values(), labels.mappings, labels.values, splits
+    data = *vars(graph).values(), labels.mappings, labels.values, labels.runs, splits
     saved = Checkpoint(fitting.checkpoint, name, members, *data, schedule, seed)
     history = fit(
         network,
@@ -83,9 +85,9 @@ def train_surrogate(
     return model, history
 
 
-def _choose_shares(network: Network, predicted: Tensor, targets: Tensor) -> None:
+def _choose_shares(network: Network, errors: Tensor) -> None:
     """Greedy selection with replacement (Caruana et al., ICML 2004)."""
-    picks, errors = torch.zeros_like(network.shares), predicted - targets
+    picks = torch.zeros_like(network.shares)
     members = torch.arange(len(picks), device=picks.device)  # indexing would wait for the device
     for _ in range(ENSEMBLE_PICKS):
         picks += members == (picks @ errors + errors).square().sum(dim=1).argmin()
@@ -97,19 +99,22 @@ def _solve_ridge(
     network: Ridge,
     masks: Tensor,
     targets: Tensor,
-    training: NDArray[np.int64],
-    validation: Tensor,
+    weights: Tensor,
+    rows: tuple[NDArray[np.int64], Tensor],
 ) -> None:
     """Every strength from one eigendecomposition, of the smaller of the two Gram matrices."""
-    centre = masks[training].mean(dim=0)
-    x, y = (masks[training] - centre).double(), targets[training].double()
+    training, validation = rows
+    shares, roots = weights[training] / weights[training].sum(), weights[training].sqrt()
+    centre, level = shares @ masks[training], shares @ targets[training]
+    x = ((masks[training] - centre) * roots[:, None]).double()
+    y = ((targets[training] - level) * roots).double()
     is_wide = x.shape[1] > len(x)
     values, vectors = torch.linalg.eigh(x @ x.T if is_wide else x.T @ x)
     shrunk = (vectors.T @ (y if is_wide else x.T @ y))[:, None] / (
         values[:, None] + values.new_tensor(RIDGE_STRENGTHS)
     )
-    weights = (x.T @ (vectors @ shrunk) if is_wide else vectors @ shrunk).float()
-    errors = (masks[validation] - centre) @ weights - targets[validation, None]
-    best = weights[:, errors.square().sum(dim=0).argmin()]
+    slopes = (x.T @ (vectors @ shrunk) if is_wide else vectors @ shrunk).float()
+    errors = (masks[validation] - centre) @ slopes + level - targets[validation, None]
+    best = slopes[:, (weights[validation] @ errors.square()).argmin()]
     network.linear.weight.copy_(best)
-    network.linear.bias.copy_(-centre @ best)
+    network.linear.bias.copy_(level - centre @ best)

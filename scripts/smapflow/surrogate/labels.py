@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +31,7 @@ class LabelledSet:
 
     def split(self, seed: int) -> NDArray[np.str_]:
         """80/10/10. A run stays on one side, as do the repeats of a mapping."""
-        groups = self._groups()
+        groups = self.groups
         rng, splits = np.random.default_rng(seed), np.full(len(groups), "train", "U10")
         for stratum in (self.runs == NO_RUN, self.runs != NO_RUN):
             members = rng.permutation(np.unique(groups[stratum]))
@@ -44,12 +45,21 @@ class LabelledSet:
             )
         return splits
 
+    @property
+    def weights(self) -> NDArray[np.float64]:
+        """A run counts as one mapping, or its outlying relatives would bend a fit their way."""
+        _, runs, sizes = np.unique(self.runs, return_inverse=True, return_counts=True)
+        weights = np.where(self.runs == NO_RUN, 1, 1 / sizes[runs])
+        return np.asarray(weights / weights.mean())
+
     def space(self) -> MappingSpace:
         """The mappings that the labels speak of: atoms never kept are out, those always kept in."""
         atoms, counts = np.unique(self.mappings, return_counts=True)
         return MappingSpace(self.mappings.shape[1], atoms, atoms[counts == len(self.mappings)])
 
-    def _groups(self) -> NDArray[np.int64]:
+    @cached_property
+    def groups(self) -> NDArray[np.int64]:
+        """Rows of one group are relatives: of one run, or the same mapping."""
         _, groups = np.unique(self.mappings, axis=0, return_inverse=True)
         for run in np.unique(self.runs[self.runs != NO_RUN]):
             related = np.isin(groups, groups[self.runs == run])

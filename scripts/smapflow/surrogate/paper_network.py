@@ -45,7 +45,7 @@ class PaperNetwork(Network):
         self.output = nn.Linear(READOUT_WIDTH, 1)
 
     @torch.no_grad()
-    def adapt(self, masks: Tensor) -> None:
+    def adapt(self, masks: Tensor, labels: int) -> None:
         batches = masks.split(self.rows_at_once)[:ADAPTATION_BATCHES]
         self.centre = torch.cat([self._pooled(batch) for batch in batches]).mean(dim=0)
         self.output.bias.sub_(self(batches[0]).mean())

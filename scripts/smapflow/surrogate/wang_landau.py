@@ -1,6 +1,7 @@
 """The density of states g(S_map): how many mappings have each value, by the surrogate.
 
 Wang and Landau, Phys. Rev. Lett. 86, 2050 (2001), with many walkers that share one estimate.
+That estimate steers the walk. The result comes from the proposals on the way, which say more.
 """
 
 import math
@@ -14,16 +15,18 @@ from smapflow.files.checkpoint import Checkpoint
 from smapflow.files.storage import FilePath, restore
 from smapflow.mappings import MappingSpace, Stream
 from smapflow.progress import Progress
-from smapflow.search.walkers import Predictor, Walkers
+from smapflow.search.walkers import Predictor, Tracker, Walkers, tracker_of
 from smapflow.settings import ExploreSettings
 from smapflow.summaries.surrogate import DensitySummary
+from smapflow.surrogate.transitions import ln_g_from_proposals
 
 WALKERS = 512
 FLATNESS = 0.8
 # Many walkers make a histogram flat at once. A stage also lasts until it could have moved each
 # ln g by this much, or else early errors would freeze in, but not beyond so many moves.
 LEAST_CORRECTION, ENOUGH_MOVES = 1.0, 500_000
-SWEEPS_PER_CHECK = 20
+# Each block of sweeps starts a new tracker, so that no rounding builds up.
+SWEEPS_PER_CHECK, SWEEPS_PER_BLOCK = 10, 200
 RANDOM_MAPPINGS = 20_000
 SAMPLES_PER_BIN = 6
 
@@ -80,8 +83,26 @@ class _Estimate:
     ln_g: NDArray[np.float64]
     visits: NDArray[np.int64]
     is_met: NDArray[np.bool_]
+    # From bin to bin, and last to beyond the window. Each sweep's are weighed by its number, since
+    # the walkers start at labelled mappings, which are not typical of their bins.
+    proposals: NDArray[np.float64]
     ln_f: float = 1.0
     sweeps: int = 0
+
+    @staticmethod
+    def blank(bins: int) -> "_Estimate":
+        return _Estimate(
+            np.zeros(bins),
+            np.zeros(bins, np.int64),
+            np.zeros(bins, bool),
+            np.zeros((bins, bins + 1)),
+        )
+
+    def ln_shares(self) -> NDArray[np.float64]:
+        """Of the window's mappings, in each bin that was met."""
+        counts = self.proposals / self.sweeps
+        ln_g = ln_g_from_proposals(counts[:, :-1], counts.sum(axis=1), self.ln_g)
+        return np.where(self.is_met, ln_g - np.logaddexp.reduce(ln_g[self.is_met]), np.nan)
 
     def is_flat(self) -> bool:
         visits = self.visits[self.is_met]
@@ -118,18 +139,23 @@ def wang_landau(
     edges = np.linspace(values.min() - margin, values.max() + margin, bins + 1)
     starts = np.abs(values - np.linspace(edges[0], edges[-1], WALKERS)[:, None]).argmin(axis=1)
     walkers = Walkers.at(known[starts], space, predict)
-    estimate = _Estimate(np.zeros(bins), np.zeros(bins, np.int64), np.zeros(bins, bool))
+    estimate = _Estimate.blank(bins)
 
     saved = Checkpoint(checkpoint, values, edges, walkers.kept, walkers.dropped, final_ln_f, seed)
     if state := saved.load():
         walkers, estimate = restore(Walkers, state), restore(_Estimate, state)
     progress = Progress("sweeps", most_sweeps, estimate.sweeps)
-    while estimate.ln_f > final_ln_f and estimate.sweeps < most_sweeps:
+
+    def is_done() -> bool:
+        return estimate.ln_f <= final_ln_f or estimate.sweeps >= most_sweeps
+
+    while not is_done():
         rng = np.random.default_rng([seed, Stream.WANG_LANDAU, estimate.sweeps])
-        for _ in range(SWEEPS_PER_CHECK):
-            _sweep(walkers, estimate, edges, predict, rng)
-        if estimate.is_flat():
-            estimate.ln_f, estimate.visits[:] = estimate.ln_f / 2, 0
+        tracker, end = tracker_of(predict, walkers.kept), estimate.sweeps + SWEEPS_PER_BLOCK
+        while estimate.sweeps < end and not is_done():
+            _sweep(walkers, estimate, edges, tracker, rng)
+            if estimate.sweeps % SWEEPS_PER_CHECK == 0 and estimate.is_flat():
+                estimate.ln_f, estimate.visits[:] = estimate.ln_f / 2, 0
         left = min(estimate.sweeps_left(final_ln_f), max(most_sweeps - estimate.sweeps, 0))
         progress.total = estimate.sweeps + left
         if progress.report(estimate.sweeps, f"ln f = {estimate.ln_f:.2g}."):
@@ -137,15 +163,9 @@ def wang_landau(
 
     counts, _ = np.histogram(predict(space.random(seed + 1, range(RANDOM_MAPPINGS))), edges)
     ln_each = math.log(math.comb(len(space.optional), space.free_sites)) - math.log(RANDOM_MAPPINGS)
-    ln_g = (
-        estimate.ln_g
-        - np.logaddexp.reduce(estimate.ln_g[estimate.is_met])
-        + ln_each
-        + math.log(max(counts.sum(), 1))
-    )
     density = Density(
         edges,
-        np.where(estimate.is_met, ln_g, np.nan),
+        estimate.ln_shares() + ln_each + math.log(max(counts.sum(), 1)),
         np.log(np.where(counts, counts, np.nan)) + ln_each,
         counts,
         estimate.ln_f <= final_ln_f,
@@ -163,20 +183,18 @@ def _sweep(
     walkers: Walkers,
     estimate: _Estimate,
     edges: NDArray[np.float64],
-    predict: Predictor,
+    tracker: Tracker,
     rng: np.random.Generator,
 ) -> None:
     ln_g = estimate.ln_g
 
     def accepts(proposed: NDArray[np.float64]) -> NDArray[np.bool_]:
-        rise = ln_g[_bins_of(proposed, edges)] - ln_g[_bins_of(walkers.values, edges)]
-        return (
-            (proposed >= edges[0])
-            & (proposed < edges[-1])
-            & (rise <= rng.exponential(size=len(rise)))
-        )
+        here, there = _bins_of(walkers.values, edges), _bins_of(proposed, edges)
+        is_inside = (proposed >= edges[0]) & (proposed < edges[-1])
+        np.add.at(estimate.proposals, (here, np.where(is_inside, there, -1)), estimate.sweeps + 1.0)
+        return is_inside & (ln_g[there] - ln_g[here] <= rng.exponential(size=len(here)))
 
-    walkers.sweep(predict, accepts, rng)
+    walkers.sweep(tracker, accepts, rng)
     visits = np.bincount(_bins_of(walkers.values, edges), minlength=len(ln_g))
     estimate.is_met |= visits > 0
     estimate.visits += visits
