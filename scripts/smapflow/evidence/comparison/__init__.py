@@ -1,0 +1,1 @@
+"""What differs between two simulations, from pairing their atoms to the verdict."""
