@@ -1,6 +1,7 @@
 """Find the atoms of a protein that carry the most information, and the states it visits.
 
 Start with `Study`, which does the whole analysis, or `open_results`, which reads a finished run.
+`compare` tells what differs between two studies.
 Names are imported on first use, so that each loads only its own heavy dependencies.
 """
 
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from smapflow.errors import InputError
 
 if TYPE_CHECKING:
+    from smapflow.comparison import Comparison, compare
     from smapflow.entropy.geometry import MappingGeometry
     from smapflow.entropy.smap import MappingEntropy
     from smapflow.entropy.spins import SpinEntropy
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "Comparison",
     "Encoder",
     "InputError",
     "MappingEntropy",
@@ -30,10 +33,12 @@ __all__ = [
     "Study",
     "Surrogate",
     "anneal",
+    "compare",
     "open_results",
 ]
 
 _MODULES = {
+    "Comparison": "smapflow.comparison",
     "Encoder": "smapflow.landscape.encoder",
     "MappingEntropy": "smapflow.entropy.smap",
     "MappingGeometry": "smapflow.entropy.geometry",
@@ -42,6 +47,7 @@ _MODULES = {
     "Study": "smapflow.study",
     "Surrogate": "smapflow.surrogate.model",
     "anneal": "smapflow.search.annealing",
+    "compare": "smapflow.comparison",
     "open_results": "smapflow.results",
 }
 

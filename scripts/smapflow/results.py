@@ -15,6 +15,7 @@ from smapflow.errors import InputError
 from smapflow.files import storage
 from smapflow.files.typed import typed
 from smapflow.settings import STAGES
+from smapflow.summaries.comparison import ChangedEffectsSummary, ComparisonSummary
 from smapflow.summaries.landscape import LandscapeSummary
 from smapflow.summaries.mappings import MappingSummary
 from smapflow.summaries.prepared import PreparedSummary
@@ -28,7 +29,7 @@ Summary = TypeVar("Summary")
 Kind = TypeVar("Kind")
 
 # These hold names, which must not turn into numbers or into "not available".
-_TEXT_COLUMNS = ("chain", "residue", "residue_name", "name", "element", "atoms", "names")
+_TEXT_COLUMNS = ("chain", "residue", "residue_name", "name", "element", "atoms", "names", "system")
 
 
 def read_table(path: Path) -> pd.DataFrame:
@@ -124,6 +125,15 @@ class LandscapeResults(Stage[LandscapeSummary]):
         return Encoder.load(self._results.path("landscape/encoder.pt"))
 
 
+class ComparisonResults(Stage[ComparisonSummary]):
+    FOLDER = "."
+
+    @property
+    def effects_summary(self) -> ChangedEffectsSummary | None:
+        """None unless both systems have effects."""
+        return self._results.summary("./changed_effects", ChangedEffectsSummary)
+
+
 @dataclasses.dataclass(frozen=True, repr=False)
 class Results:
     """The tables, summaries and models of one system. A stage that was not run is None."""
@@ -176,8 +186,13 @@ class Results:
         summary = self.summary("landscape/summary", LandscapeSummary)
         return LandscapeResults(self, summary) if summary else None
 
+    @property
+    def comparison(self) -> ComparisonResults | None:
+        summary = self.summary("./summary", ComparisonSummary)
+        return ComparisonResults(self, summary) if summary else None
+
     def _is_shown(self, name: str) -> bool:
-        return name.partition("/")[0] in ("prepared", *self.stages)
+        return name.partition("/")[0] in (ComparisonResults.FOLDER, "prepared", *self.stages)
 
     def _fields(self, name: str) -> dict[str, Any]:
         exists = self._is_shown(name) and self.path(f"{name}.json").is_file()
@@ -185,12 +200,13 @@ class Results:
 
     def __repr__(self) -> str:
         size = self.prepared.summary
-        stages = [self.prepared, self.mappings, self.surrogate, self.landscape]
+        stages = [self.prepared, self.comparison, self.mappings, self.surrogate, self.landscape]
         return "\n".join(
             [
                 f"Results in {self.folder}: {size.atoms:,} atoms, {size.frames:,} frames",
                 *(
-                    f"  .{each.FOLDER}: summary, {', '.join(each.tables)}"
+                    f"  .{each.FOLDER.strip('.') or 'comparison'}: summary,"
+                    f" {', '.join(each.tables)}"
                     for each in stages
                     if each
                 ),
