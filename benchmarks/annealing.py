@@ -130,7 +130,7 @@ def step():
 
 
 def race():
-    protocols = [(STANDARD_STEPS // 5, True), (STANDARD_STEPS, False)]
+    protocols = [(STANDARD_STEPS // 10, True), (STANDARD_STEPS, False)]
     print_runs(functools.partial(planted, 1, 2000), RESIDUES, protocols)
 
 
@@ -138,7 +138,7 @@ def convergence():
     for copies in 1, 5:
         sites = copies * RESIDUES
         steps = default_steps(STANDARD_STEPS, sites)
-        protocols = [(steps // 5, True), (steps, True), (2 * steps, True), (STANDARD_STEPS, False)]
+        protocols = [(steps // 5, True), (steps, True), (STANDARD_STEPS, False)]
         print_runs(functools.partial(planted, copies, 300), sites, protocols)
 
 
