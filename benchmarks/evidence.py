@@ -135,7 +135,7 @@ def other_run(name, frames, rng):
 
 
 def planted(scorer, residues, rng):
-    """The distance between the far ends of two mobile side chains, with noise of half its spread."""
+    """The distance between the ends of two mobile side chains, with noise of half its spread."""
     shapes = scorer.coordinates[scorer.energies.frames]
     alphas = np.unique(residues, return_index=True)[1] + 1
     reach = np.linalg.norm(shapes[0] - shapes[0, alphas[residues]], axis=1)

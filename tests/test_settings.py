@@ -9,14 +9,22 @@ import time
 import pytest
 import yaml
 
-from running import ENVIRONMENT, MAPPINGS_ONLY, SMALL, command, read_table, write_config
+from running import (
+    ENVIRONMENT,
+    MAPPINGS_ONLY,
+    SMALL,
+    command,
+    read_table,
+    system_settings,
+    write_config,
+)
 from smapflow import InputError
 from smapflow.files import storage
 from smapflow.pipeline.config import resolve
 from smapflow.pipeline.config_file import gather
 from smapflow.pipeline.layout import ROOT
 from smapflow.results import read_table as read_frame
-from smapflow.settings import System
+from smapflow.settings import System, annealing_steps
 from systems import PDB
 
 FILES = f"topology: {PDB}, trajectories: {PDB}"
@@ -77,7 +85,7 @@ def test_globs_sort_as_people_count_and_presets_yield_to_settings(tmp_path, monk
     }
     system = resolve({"preset": "paper", "systems": {"p": given}}).systems["p"]
     assert system.trajectories == [["run2.xtc"], ["run10.xtc"], ["part9.xtc", "part10.xtc"]]
-    assert vars(system.annealing) == {"runs": 5, "steps": 20_000}
+    assert vars(system.annealing) == {"runs": 5, "steps": 20_000, "grows": False}
     assert (system.frames, system.holdout) == (10_000, 0.33)
 
 
@@ -171,3 +179,11 @@ def test_names_in_a_table_stay_text(tmp_path):
     cells = read_table(tmp_path / "t.tsv")
     assert cells["name"][:4] == ["'=1+1", "'+A", "'-X", "'@SUM(1)"] and cells["value"][0] == "-1.5"
     assert list(read_frame(tmp_path / "t.tsv")["name"]) == names
+
+
+def test_only_a_presets_steps_follow_the_size():
+    def steps(preset, **keys):
+        return annealing_steps(system_settings(preset, **keys).annealing, sites=1000)
+
+    assert (steps("standard"), steps("paper")) == (25_000, 20_000)
+    assert steps("standard", annealing={"steps": 300}) == 300

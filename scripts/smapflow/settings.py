@@ -5,6 +5,8 @@ A section that is switched off is None. Runs of files are lists of parts.
 
 from dataclasses import dataclass
 
+from smapflow.search.budget import default_steps
+
 # In order. Each has its rules, its module in steps/, and its section of the report.
 STAGES = ("prepare", "comparison", "spins", "mappings", "surrogate", "landscape")
 MAIN = "main"  # stands for `sites`, which may only be known once the molecule is read
@@ -42,6 +44,7 @@ class SpinSettings:
 class AnnealingSettings:
     runs: int
     steps: int
+    grows: bool  # whether `steps` is only the preset's, and follows the size of the mappings
 
 
 @dataclass(frozen=True)
@@ -160,6 +163,10 @@ def searches(system: System) -> dict[str, list[str]]:
     if system.mappings and system.explore and system.explore.runs:
         methods["guided"] = ["1"]
     return methods
+
+
+def annealing_steps(annealing: AnnealingSettings, sites: int) -> int:
+    return default_steps(annealing.steps, sites) if annealing.grows else annealing.steps
 
 
 def models(system: System) -> list[str]:

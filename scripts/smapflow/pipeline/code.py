@@ -13,7 +13,7 @@ from pathlib import Path
 
 from smapflow.pipeline.layout import PACKAGE
 
-_PLUMBING = ("errors", "progress", "pipeline", "settings", "files.storage", "files.checkpoint")
+_PLUMBING = ("errors", "progress", "pipeline", "files.storage", "files.checkpoint")
 _CALLS = ""  # stands for what a module does as it is imported, which counts for all its names
 
 
@@ -50,14 +50,15 @@ def _definition(module: str, name: str) -> tuple[str, list[tuple[str, str]]]:
     parsed = _parsed(module)
     if name in parsed.imports:
         return "", [parsed.imports[name]]
-    statements, named = parsed.definitions.get(name, []) + parsed.definitions.get(_CALLS, []), {}
+    written = parsed.definitions.get(name, []) + parsed.definitions.get(_CALLS, [])
+    statements, named = [_Effective().visit(statement) for statement in written], {}
     for node in (node for statement in statements for node in ast.walk(statement)):
         match node:
             case ast.Attribute(ast.Name(owner), member) if owner in parsed.imports:
                 named[".".join(parsed.imports[owner]), member] = True
             case ast.Name(used) if used in parsed.definitions or used in parsed.imports:
                 named[module, used] = True
-    return "\n".join(ast.unparse(_Effective().visit(each)) for each in statements), list(named)
+    return "\n".join(map(ast.unparse, statements)), list(named)
 
 
 @functools.cache

@@ -64,6 +64,9 @@ def resolve(given: Mapping[str, Any], in_memory: bool = False, no_energies: bool
             _find_files(system, in_memory)
         except InputError as error:
             raise InputError(f"System {name}: {error}") from None
+        if system["annealing"]:
+            is_given = isinstance(keys.get("annealing"), dict) and "steps" in keys["annealing"]
+            system["annealing"]["grows"] = not is_given and config["preset"] != "paper"
         _switch_off_impossible_stages(system)
         _check_temperature(name, system, no_energies)
         shared = {key: config[key] for key in SHARED_KEYS}

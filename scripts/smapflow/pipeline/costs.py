@@ -10,18 +10,19 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from smapflow.settings import MAIN, SHARD_SIZE, System
+from smapflow.search.budget import walk_bytes
+from smapflow.settings import MAIN, SHARD_SIZE, System, annealing_steps
 
 # Seconds for one of each kind of work, on one x86 core.
-PAIR = 3e-9  # of frames, in S_map: the best rotation, and the clustering
-PAIR_SITE = 6e-11  # a site of a pair of frames: the covariance
+PAIR = 3.5e-9  # of frames, in S_map: the best rotation, and the clustering
+PAIR_SITE = 9e-11  # a site of a pair of frames: the covariance
 COORDINATE = 3e-8  # an atom in a frame, read or written
-ATOM_PAIR = 2e-9  # in an energy
+ATOM_PAIR = 1.2e-9  # in an energy
 MULTIPLY = 1e-10  # in a network or a matrix product
 CALL = 1e-4  # a small step, which costs what Python costs
 
-# The seconds and MB that it takes to start a job with each library.
-NUMPY, READERS, TORCH, DEEPTIME = (0.4, 180), (0.8, 150), (2.0, 450), (3.0, 400)
+# The seconds and MB that it takes to start a job with each library, compiling included.
+NUMPY, READERS, TORCH, PLOTS = (0.6, 230), (1.0, 230), (3.0, 450), (3.0, 220)
 
 # Requests leave room for slower cores and busier file systems.
 TIME_MARGIN, MEMORY_MARGIN, LEAST_MINUTES = 3.0, 1.5, 10
@@ -36,6 +37,11 @@ class Size:
     residues: int
     frames: int
     others: int = 0  # atoms of the solvent, and of all else that is left out
+
+    @property
+    def mapped(self) -> int:
+        """Coordinates are mapped from disk, and count as memory once they have been read."""
+        return 3 * self.frames * self.atoms
 
 
 @dataclass(frozen=True)
@@ -54,50 +60,92 @@ class Work:
 
 
 def work(rule: str, system: System, size: Size, wildcards: dict[str, str]) -> Work:
-    coordinates = 3 * size.frames * size.atoms  # mapped from disk, and counted as they are read
-    if rule == "make_whole":
-        read = sum(Path(path).stat().st_size for run in system.trajectories for path in run)
-        return Work(READERS, COORDINATE * read / 2 + CALL * size.frames, 50 * size.frames)
-    if rule in ("choose_frames", "export_best", "write_report"):
-        return Work(READERS, CALL * size.frames / 5, coordinates + 250 * size.frames)
-    for stage in _mapping_work, _surrogate_work, _landscape_work:
+    for stage in _reading_work, _mapping_work, _surrogate_work, _landscape_work:
         if found := stage(rule, system, size, wildcards):
             return found
-    return Work(NUMPY)
+    return Work(NUMPY, numbers_held=size.mapped)
+
+
+def _reading_work(rule: str, system: System, size: Size, wildcards: dict[str, str]) -> Work | None:
+    match rule:
+        case "make_whole":
+            read = sum(Path(path).stat().st_size for run in system.trajectories for path in run)
+            parsed = Path(system.topology).stat().st_size
+            seconds = COORDINATE * (read / 2 + 10 * parsed) + CALL * size.frames
+            return Work(READERS, seconds, 50 * size.frames + 10 * parsed)
+        case "energies":
+            used, atoms = _Frames.of(system, size).used, size.atoms + size.hydrogens
+            is_read = system.energies.files or system.probabilities or system.observable
+            computed = min(used, 200) if is_read else used  # a sample checks the user's energies
+            seconds = CALL * (used + 10 * atoms) + computed * ATOM_PAIR * atoms**2
+            seconds += 0 if is_read else min(5 * computed * ATOM_PAIR * atoms**2, max(seconds, 30))
+            # A simulation's own force field is built for its whole box.
+            return Work(READERS, seconds, 2 * size.mapped + 800 * (size.others + 5 * atoms))
+        case "choose_frames" | "export_best":
+            seconds = CALL * size.frames / 5 + COORDINATE * size.frames * size.residues
+            return Work(READERS, seconds, size.mapped + 250 * size.frames)
+        case "write_report":
+            return Work(PLOTS, CALL * (size.frames / 10 + 2 * size.atoms), 250 * size.frames)
+    return None
+
+
+@dataclass(frozen=True)
+class _Frames:
+    """How many frames the mapping stage uses, and how many of them one clustering holds."""
+
+    searched: float
+    held_out: float
+    most: int
+
+    @staticmethod
+    def of(system: System, size: Size) -> "_Frames":
+        searched = min(system.frames * system.subsets, size.frames * (1 - system.holdout))
+        return _Frames(searched, searched * system.holdout / (1 - system.holdout), system.frames)
+
+    @property
+    def used(self) -> float:
+        return self.searched + self.held_out
+
+    def subset(self, frames: float) -> float:
+        return frames / max(math.ceil(frames / self.most), 1)
+
+    def smap(self, frames: float, sites: int) -> float:
+        """The seconds of one S_map, averaged over the subsets of that many frames."""
+        pairs = frames * self.subset(frames)
+        return CALL + pairs * (PAIR + PAIR_SITE * sites) + COORDINATE * frames * sites / 2
 
 
 def _mapping_work(rule: str, system: System, size: Size, wildcards: dict[str, str]) -> Work | None:
-    label = wildcards.get("size", MAIN)
+    label, frames = wildcards.get("size", MAIN), _Frames.of(system, size)
     sites = (system.sites or size.residues) if label == MAIN else int(label)
-    searched = min(system.frames, size.frames * (1 - system.holdout))
-    held_out = searched * system.holdout / (1 - system.holdout)
-
-    def smap(frames: float, sites: int = sites) -> float:
-        return CALL + frames**2 * (PAIR + PAIR_SITE * sites)
-
-    held = searched**2 + held_out**2 + 3 * size.atoms * min(size.frames, 10 * searched)
-    runs = system.annealing.runs if system.annealing else 0
+    searched, held_out = (frames.smap(each, sites) for each in (frames.searched, frames.held_out))
+    subset, runs = frames.subset(frames.searched), system.annealing.runs if system.annealing else 0
+    held = 2 * subset * (subset + 6 * size.atoms) + min(size.mapped, 30 * frames.used * size.atoms)
     match rule:
-        case "energies":
-            each = 2 * CALL + ATOM_PAIR * (size.atoms + size.hydrogens) ** 2
-            return Work(READERS, (searched + held_out) * each, 2 * held)
         case "label_random":
-            seconds = min(system.random_mappings, SHARD_SIZE) * (smap(searched) + smap(held_out))
+            seconds = min(system.random_mappings, SHARD_SIZE) * (searched + held_out)
+        case "effects":  # on all frames, and on each half with half as many mappings
+            mappings = min(max(4 * size.atoms, 6000), 20_000)
+            seconds = 2 * mappings * (frames.smap(min(frames.used, 200), sites) + 2 * CALL)
         case "anneal" if system.annealing:
-            seconds = system.annealing.steps * smap(searched)
+            sums = walk_bytes(round(subset), sites)
+            step = 1.5 * frames.smap(subset, 30) if sums else frames.smap(subset, sites)
+            seconds, held = annealing_steps(system.annealing, sites) * step, held + sums / 4
         case "validate":
-            seconds = 2 * runs * smap(searched) + (2 * runs + 200) * smap(held_out)
-        case "compare":
-            seconds = 200 * (smap(searched, 4 * sites) + smap(held_out, 4 * sites))
+            shifts = 10_000 * MULTIPLY * frames.held_out
+            seconds = 2 * runs * searched + (2 * runs + 200) * (held_out + shifts)
+        case "compare":  # the backbone and the charged groups need random mappings of their sizes
+            parts = frames.searched, frames.held_out
+            seconds = 200 * sum(frames.smap(n, m) for n in parts for m in (4 * sites, sites // 2))
         case "collect_labels":
-            seconds = 13 * runs * smap(searched)
+            seconds = 13 * runs * searched
         case "rescore_bins" if system.explore:
-            seconds = 6 * system.explore.bins * smap(searched)
+            seconds = 6 * system.explore.bins * searched
         case "guided_search" if system.explore:
             budget = system.explore.evaluations
             exact = budget - min(system.random_mappings, budget / 2)
             learning = 1000 * MULTIPLY * budget * size.atoms * (80 + sites)
-            return Work(TORCH, learning + exact * smap(searched), held)
+            return Work(TORCH, learning + exact * searched, held + 5 * budget * size.atoms)
         case _:
             return None
     return Work(NUMPY, seconds, held)
@@ -136,13 +184,13 @@ def _landscape_work(
             vectors = size.atoms if settings.features == "heavy" else 4 * size.residues
             features = min(3 * vectors, 5000)
             seconds = MULTIPLY * features**2 * (2 * size.frames + 6 * features)
-            return Work(DEEPTIME, seconds, held + 30 * features**2)
+            return Work(TORCH, seconds, held + 30 * features**2)
         case "train_encoder" if settings:
             batch = max(10_000, 128 * size.residues)  # residues
             passes = settings.steps * batch + size.frames * size.residues / 3
-            return Work(DEEPTIME, 1e5 * MULTIPLY * passes, held + 6000 * batch)
+            return Work(TORCH, 1e5 * MULTIPLY * passes, held + 6000 * batch)
         case "find_states" | "score_mappings_dynamics":
-            return Work(DEEPTIME, CALL * size.frames, held)
+            return Work(TORCH, CALL * size.frames, held)
     return None
 
 

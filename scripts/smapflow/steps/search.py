@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from smapflow.pipeline.job import Job, Step
 from smapflow.search.annealing import annealing
 from smapflow.search.interface import Budget, Found
-from smapflow.settings import MAIN, searches
+from smapflow.settings import MAIN, annealing_steps, searches
 from smapflow.steps import scoring
 from smapflow.steps.scoring import atoms_of, random_of, scorer_of, space_of
 
@@ -23,11 +23,11 @@ def anneal(job: Job, size: str, run: str) -> None:
     """Search by annealing."""
     settings, number = job.settings, int(run)
     assert settings.annealing
+    space = space_of(job, size)
+    steps = annealing_steps(settings.annealing, space.sites)
     with job.checkpoint(f"work/{size}/run-{run}.npz") as checkpoint:
-        budget = Budget(
-            range(number, number + 1), settings.annealing.steps, settings.seed, checkpoint
-        )
-        found = annealing(scorer_of(job).searched.subset(number - 1), space_of(job, size), budget)
+        budget = Budget(range(number, number + 1), steps, settings.seed, checkpoint)
+        found = annealing(scorer_of(job).searched.subset(number - 1), space, budget)
         job.save(f"work/{size}/annealing-{run}.npz", found)
 
 

@@ -176,7 +176,8 @@ def _potential(path: str, table: Table) -> int:
     if len(columns) != 1:
         raise InputError(
             f"{path} does not say which column is the protein's potential energy. Its columns are "
-            f"{column_listing(table)}. Name one, or several to sum, in `energies: {{columns: [...]}}`."
+            f"{column_listing(table)}. Name one, or several to sum, in"
+            " `energies: {columns: [...]}`."
         )
     name = table.names[columns[0]] if table.names else ""
     if _names_another_quantity(name):

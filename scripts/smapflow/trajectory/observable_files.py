@@ -110,7 +110,8 @@ def _only_column(path: str, table: Table) -> int:
         columns = [column for column in columns if is_value[column]]
     if len(columns) != 1:
         raise InputError(
-            f"{path} has {len(columns)} columns of values. Its columns are {column_listing(table)}. Name"
+            f"{path} has {len(columns)} columns of values. Its columns are"
+            f" {column_listing(table)}. Name"
             " one or more in `observable: {columns: [...]}`."
         )
     return columns[0]
