@@ -114,6 +114,8 @@ def _verdict(summary: MappingSummary, noun: str) -> Paragraph:
     rest = [shares]
     if not summary.validated:
         rest.append("Luck could give that, so do not rely on these sets.")
+    elif (summary.explained or 0) - (summary.explained_random or 0) < (error or 0):
+        rest.append("The lead over random sets is small, but more than luck gives.")
     if summary.more_simulation:
         times = number(round(summary.more_simulation), 2)
         rest.append(f"Settling it would take roughly {times} times as much simulation.")
@@ -123,7 +125,7 @@ def _verdict(summary: MappingSummary, noun: str) -> Paragraph:
 def _limits(summary: MappingSummary) -> Iterator[str]:
     """What a reader should know before building on a positive answer."""
     if summary.validated and summary.matched_by:
-        simple = listing(map(mapping_name, summary.matched_by))
+        simple = listing(map(mapping_name, summary.matched_by), "or")
         yield f"Simply taking {simple} does as well as the search, within the error."
     if summary.driving_term and summary.significant_residues:
         yield f"Of the energy's terms, the {summary.driving_term} one counts most."

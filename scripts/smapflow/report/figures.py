@@ -4,6 +4,7 @@ import base64
 import dataclasses
 import inspect
 import io
+import posixpath
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -48,7 +49,7 @@ def _draw(draw: Draw, results: Results, settings: System) -> Drawn | None:
 
     def note(name: str) -> None:
         results.on_reading(name)
-        read.append(name)
+        read.append(posixpath.normpath(name))
 
     figure = draw(dataclasses.replace(results, on_reading=note), settings)
     if figure is None:

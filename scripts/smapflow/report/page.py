@@ -39,7 +39,8 @@ def render(results: Results, settings: System) -> tuple[str, dict[str, str]]:
     templates = _templates(results, settings)
     svgs, sections, views = dict[str, str](), [], {}
     skipped = {stage: reason for stage in results.stages if (reason := results.skipped(stage))}
-    for stage in (stage for stage in results.stages if stage not in skipped):
+    shown = [stage for stage in results.stages if stage not in skipped]
+    for stage in sorted(shown, key=lambda stage: stage == "surrogate"):  # machinery comes last
         module = importlib.import_module(f"smapflow.report.sections.{stage}")
         figures = draw_all(module.FIGURES, results, settings)
         svgs |= {name: figure.svg for name, figure in figures.items()}

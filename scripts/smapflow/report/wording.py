@@ -71,10 +71,10 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def listing(items: Iterable[Any]) -> str:
+def listing(items: Iterable[Any], conjunction: str = "and") -> str:
     """As in "a, b and c"."""
     *others, last = [str(item) for item in items] or [""]
-    return f"{', '.join(others)} and {last}" if others else last
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def sentence_case(text: str) -> str:
