@@ -85,7 +85,7 @@ def test_globs_sort_as_people_count_and_presets_yield_to_settings(tmp_path, monk
     }
     system = resolve({"preset": "paper", "systems": {"p": given}}).systems["p"]
     assert system.trajectories == [["run2.xtc"], ["run10.xtc"], ["part9.xtc", "part10.xtc"]]
-    assert vars(system.annealing) == {"runs": 5, "steps": 20_000, "grows": False}
+    assert vars(system.annealing) == {"runs": 5, "steps": 20_000, "blocks": False, "grows": False}
     assert (system.frames, system.holdout) == (10_000, 0.33)
 
 

@@ -19,7 +19,7 @@ paper:
   frames: 10000
   subsets: 1
   random_mappings: 500
-  annealing: {runs: 48, steps: 20000}
+  annealing: {runs: 48, steps: 20000, blocks: false}
   surrogate: {networks: [embedding, paper], labels: 500, epochs: 300, members: 16, paper_epochs: 10000}
   explore: {evaluations: 9600, final_ln_f: 1.0e-6, sweeps: 1000000}
   landscape: {steps: 10000}

@@ -44,6 +44,7 @@ class SpinSettings:
 class AnnealingSettings:
     runs: int
     steps: int
+    blocks: bool  # whether a large mapping starts with moves of many atoms
     grows: bool  # whether `steps` is only the preset's, and follows the size of the mappings
 
 

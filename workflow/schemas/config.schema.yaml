@@ -153,6 +153,7 @@ $defs:
         properties:
           runs: {$ref: "#/$defs/count"}
           steps: {$ref: "#/$defs/count"}
+          blocks: {description: true or false, type: boolean, default: true}
       labels:
         description: "files, as in {mappings: m.txt, values: v.txt}"
         type: object

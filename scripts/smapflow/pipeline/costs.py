@@ -129,7 +129,7 @@ def _mapping_work(rule: str, system: System, size: Size, wildcards: dict[str, st
             seconds = 2 * mappings * (frames.smap(min(frames.used, 200), sites) + 2 * CALL)
         case "anneal" if system.annealing:
             sums = walk_bytes(round(subset), sites)
-            step = 1.5 * frames.smap(subset, 30) if sums else frames.smap(subset, sites)
+            step = frames.smap(subset, 30) if sums else frames.smap(subset, sites)
             seconds, held = annealing_steps(system.annealing, sites) * step, held + sums / 4
         case "validate":
             shifts = 10_000 * MULTIPLY * frames.held_out

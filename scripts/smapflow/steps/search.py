@@ -26,7 +26,13 @@ def anneal(job: Job, size: str, run: str) -> None:
     space = space_of(job, size)
     steps = annealing_steps(settings.annealing, space.sites)
     with job.checkpoint(f"work/{size}/run-{run}.npz") as checkpoint:
-        budget = Budget(range(number, number + 1), steps, settings.seed, checkpoint)
+        budget = Budget(
+            range(number, number + 1),
+            steps,
+            settings.seed,
+            checkpoint,
+            blocks=settings.annealing.blocks,
+        )
         found = annealing(scorer_of(job).searched.subset(number - 1), space, budget)
         job.save(f"work/{size}/annealing-{run}.npz", found)
 
