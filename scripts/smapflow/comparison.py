@@ -2,7 +2,6 @@
 
 import dataclasses
 import os
-import shutil
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,13 +11,13 @@ import pandas as pd
 from smapflow.errors import InputError, Skipped
 from smapflow.files.storage import FilePath
 from smapflow.files.typed import typed
-from smapflow.pipeline.config import _comparison
+from smapflow.pipeline.config import comparison_of
 from smapflow.pipeline.job import InMemory, Job
 from smapflow.pipeline.workspace import Workspace
 from smapflow.results import Results
 from smapflow.settings import System
 from smapflow.steps import comparison as steps
-from smapflow.study import Study, _KeptResults
+from smapflow.study import Study
 from smapflow.summaries.comparison import ComparisonSummary
 
 
@@ -51,7 +50,7 @@ class Comparison:
     def __init__(self, studies: dict[str, Study], progress: bool) -> None:
         self._studies, self._root = studies, tempfile.TemporaryDirectory(prefix="smapflow-")
         systems = {name: dataclasses.asdict(study.settings) for name, study in studies.items()}
-        settings = typed(System, _comparison(" vs ".join(studies), list(studies), systems))
+        settings = typed(System, comparison_of(" vs ".join(studies), list(studies), systems))
         self._folder = Path(self._root.name, settings.name)
         self._folder.mkdir()
         for name, study in studies.items():  # side by side, as in the workflow's results
@@ -64,7 +63,7 @@ class Comparison:
     @property
     def results(self) -> Results:
         """The tables and summaries so far, as `open_results` gives them."""
-        return _KeptResults(self._folder, owner=self._root)
+        return Results(self._folder, owner=self._root)
 
     @property
     def summary(self) -> ComparisonSummary:
@@ -108,17 +107,11 @@ class Comparison:
         self._compare_effects()
         self._share_states()
         self._workspace.run(write_report)
-        target = Path(path).expanduser()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        return shutil.copyfile(self._folder / "report.html", target)
+        return self.results.copy_report(path)
 
     def save(self, folder: FilePath) -> Results:
         """Copy the results so far to a new folder, for `open_results`."""
-        target = Path(folder).expanduser()
-        if target.exists() and (target.is_file() or any(target.iterdir())):
-            raise InputError(f"{target} exists already, and was left as it is. Choose another.")
-        shutil.copytree(self._folder, target, dirs_exist_ok=True)
-        return Results(target)
+        return self.results.copy_to(folder)
 
     def __repr__(self) -> str:
         summary = self.summary

@@ -1,6 +1,7 @@
 """One system's results, for a notebook and for the report."""
 
 import dataclasses
+import shutil
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -141,6 +142,7 @@ class Results:
     folder: Path
     stages: Sequence[str] = STAGES  # others are not read, even if their files are there
     on_reading: Callable[[str], object] = str  # is told each file's name
+    owner: object = None  # of a temporary folder, which then lasts as long as the results do
 
     def path(self, name: str) -> Path:
         self.on_reading(name)
@@ -190,6 +192,18 @@ class Results:
     def comparison(self) -> ComparisonResults | None:
         summary = self.summary("./summary", ComparisonSummary)
         return ComparisonResults(self, summary) if summary else None
+
+    def copy_report(self, path: storage.FilePath) -> Path:
+        target = Path(path).expanduser()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return shutil.copyfile(self.folder / "report.html", target)
+
+    def copy_to(self, folder: storage.FilePath) -> "Results":
+        """Into a new or empty folder."""
+        target = Path(folder).expanduser()
+        if target.exists() and (target.is_file() or any(target.iterdir())):
+            raise InputError(f"{target} exists already, and was left as it is. Choose another.")
+        return Results(shutil.copytree(self.folder, target, dirs_exist_ok=True))
 
     def _is_shown(self, name: str) -> bool:
         return name.partition("/")[0] in (ComparisonResults.FOLDER, "prepared", *self.stages)

@@ -4,7 +4,6 @@ import copy
 import dataclasses
 import importlib
 import os
-import shutil
 import tempfile
 from dataclasses import dataclass
 from numbers import Real
@@ -121,7 +120,7 @@ class Study:
     @property
     def results(self) -> Results:
         """The tables, summaries and models so far."""
-        return _KeptResults(Path(self._folder.name), owner=self._folder)
+        return Results(Path(self._folder.name), owner=self._folder)
 
     @property
     def atoms(self) -> pd.DataFrame:
@@ -190,9 +189,8 @@ class Study:
         given = mappings.mappings if isinstance(mappings, SearchResult) else mappings
         checked = np.atleast_2d(checked_mappings(given, len(self.results.atoms)))
         workspace, size = self._workspace(self._settings), str(checked.shape[1])
-        if self._settings.sites or self.results.atoms.has_names:
-            workspace.run(scoring.define_space, size=MAIN)
-            size = MAIN if scoring.space_of(workspace.job()).sites == checked.shape[1] else size
+        workspace.run(scoring.define_space, size=MAIN)
+        size = MAIN if scoring.space_of(workspace.job()).sites == checked.shape[1] else size
         scoring.run(workspace, size)
         scorer = self._scored()
         return judge(scorer, scorer.score(checked), scoring.random_of(workspace.job(), size))
@@ -234,18 +232,12 @@ class Study:
             self.run()
         settings = self._finished()
         self._workspace(settings).run(write_report)
-        target = Path(path).expanduser()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        return shutil.copyfile(Path(self._folder.name, "report.html"), target)
+        return self.results.copy_report(path)
 
     def save(self, folder: FilePath) -> Results:
         """Copy the results to a new folder, laid out as the workflow's, for `open_results`."""
-        target = Path(folder).expanduser()
-        if target.exists() and (target.is_file() or any(target.iterdir())):
-            raise InputError(f"{target} exists already, and was left as it is. Choose another.")
         self._finished()
-        shutil.copytree(self._folder.name, target, dirs_exist_ok=True)
-        return Results(target)
+        return self.results.copy_to(folder)
 
     def __repr__(self) -> str:
         size, done = self.results.prepared.summary, ", ".join(sorted(self._stages_run))
@@ -309,11 +301,6 @@ class Study:
                 stage, dataclasses.replace(settings, landscape=self._settings.landscape)
             )
         return settings
-
-
-@dataclass(frozen=True, repr=False)
-class _KeptResults(Results):
-    owner: object = None  # keeps the temporary folder for as long as the results are in use
 
 
 def _holds_numbers(value: Any) -> bool:

@@ -72,11 +72,11 @@ def resolve(given: Mapping[str, Any], in_memory: bool = False, no_energies: bool
         shared = {key: config[key] for key in SHARED_KEYS}
         config["systems"][name] = system | shared | {"name": name, "comparison": []}
     pairs, systems = config["comparisons"], config["systems"]
-    systems |= {name: _comparison(name, pair, systems) for name, pair in pairs.items()}
+    systems |= {name: comparison_of(name, pair, systems) for name, pair in pairs.items()}
     return typed(Config, config)
 
 
-def _comparison(name: str, pair: list[str], systems: dict[str, Section]) -> Section:
+def comparison_of(name: str, pair: list[str], systems: dict[str, Section]) -> Section:
     """A system of its own, with the frames of both and the settings of the first."""
     if name.lower() in map(str.lower, systems):
         raise InputError(f"The comparison `{name}` has the name of a system. Rename one of them.")

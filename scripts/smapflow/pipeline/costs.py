@@ -84,6 +84,9 @@ def _reading_work(rule: str, system: System, size: Size, wildcards: dict[str, st
         case "choose_frames" | "export_best":
             seconds = CALL * size.frames / 5 + COORDINATE * size.frames * size.residues
             return Work(READERS, seconds, size.mapped + 250 * size.frames)
+        case "match_atoms" | "compare_ensembles":
+            seconds = COORDINATE * size.mapped + 20 * CALL * size.atoms
+            return Work(READERS, seconds, 2 * size.mapped + 3e7)
         case "write_report":
             return Work(PLOTS, CALL * (size.frames / 10 + 2 * size.atoms), 250 * size.frames)
     return None

@@ -22,7 +22,7 @@ from smapflow.mappings import MappingSpace
 from smapflow.pipeline.job import Job, Kind
 from smapflow.results import read_table
 from smapflow.settings import MAIN
-from smapflow.steps.prepare import _describe
+from smapflow.steps.prepare import describe
 from smapflow.summaries.comparison import (
     ChangedEffectsSummary,
     ComparisonSummary,
@@ -63,7 +63,7 @@ def match_atoms(job: Job) -> None:
     job.save("work/matching.npz", pair.matching)
     job.save("prepared/frames.npz", joined)
     job.write_table("unmatched.tsv", pair.unmatched_table())
-    _describe(job, Prepared(pair.shared, joined, {}, [], notes + clock_notes(names, frames), []))
+    describe(job, Prepared(pair.shared, joined, {}, [], notes + clock_notes(names, frames), []))
 
 
 def compare_ensembles(job: Job) -> None:

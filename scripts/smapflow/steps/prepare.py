@@ -35,16 +35,16 @@ def make_whole(job: Job) -> None:
         )
     job.save("work/all_atoms.npz", prepared.protein)
     job.save("prepared/frames.npz", prepared.frames)
-    _describe(job, prepared)
+    describe(job, prepared)
 
 
 def prepare_structure(job: Job) -> None:
     """Read the structure that a set of labels belongs to."""
     job.uses([job.settings.topology])
-    _describe(job, preparing.prepare_structure(job.settings.topology, job.settings.solute))
+    describe(job, preparing.prepare_structure(job.settings.topology, job.settings.solute))
 
 
-def _describe(job: Job, prepared: preparing.Prepared) -> None:
+def describe(job: Job, prepared: preparing.Prepared) -> None:
     heavy = prepared.protein.subset(prepared.protein.is_heavy)
     if job.in_memory.simulation is None:
         job.uses(prepared.files_read)
