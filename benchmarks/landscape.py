@@ -84,7 +84,7 @@ def wells():
     for count, shuffled in (1, False), (2, False), (3, False), (3, True):
         for seed in SEEDS:
             trajectory, path = peptide_in_wells(count, 4000, seed, shuffled)
-            for dimensions in 2, 4, 8:
+            for dimensions in 2, 8:
                 options = {"dimensions": dimensions, "steps": 50}
                 landscape, _ = landscape_of(trajectory, seed=seed, **options)
                 rows.append(_judged(landscape, path, count, shuffled))

@@ -6,7 +6,7 @@ import pytest
 from smapflow.landscape.kinetics import chapman_kolmogorov, resolved_timescales
 from smapflow.landscape.markov import MarkovModel
 from smapflow.landscape.pairs import Timeline
-from smapflow.landscape.states import find_states
+from smapflow.landscape.states import States, find_states
 from smapflow.landscape.tica import slow_modes
 from wells import TRANSITIONS, consecutive_pairs, exact_timescales, harmonic, hopping
 
@@ -109,3 +109,14 @@ def test_the_test_predicts_what_the_chain_does():
     exact = [np.linalg.matrix_power(TRANSITIONS[3], int(lag)).diagonal() for lag in test.lags]
     np.testing.assert_allclose(test.predicted, exact, atol=0.07)
     assert test.lags[-1] > exact_timescales(3)[0]
+
+
+def test_the_intervals_cover_the_exact_timescale_and_not_a_wrong_one():
+    pairs, intervals = consecutive_pairs(4000, 1).undivided(), []
+    for seed in range(100):
+        path = hopping(2, 4000, np.random.default_rng(seed))
+        found = resolved_timescales(States(path, path, np.arange(2), np.full(2, 20)), pairs, 1)
+        intervals += [(each.low, each.high) for each in found]
+    (low, high), (exact,) = np.transpose(intervals), exact_timescales(2)
+    assert len(intervals) > 95 and np.mean((low < exact) & (exact < high)) > 0.88
+    assert np.mean((low < 2 * exact) & (2 * exact < high)) < 0.1
