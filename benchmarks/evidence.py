@@ -137,7 +137,7 @@ def other_run(name, frames, rng):
 def planted(scorer, residues, rng):
     """The distance between the ends of two mobile side chains, with noise of half its spread."""
     shapes = scorer.coordinates[scorer.energies.frames]
-    alphas = np.unique(residues, return_index=True)[1] + 1
+    alphas = np.minimum(np.unique(residues, return_index=True)[1] + 1, len(residues) - 1)
     reach = np.linalg.norm(shapes[0] - shapes[0, alphas[residues]], axis=1)
     tips = [
         np.flatnonzero(residues == r)[reach[residues == r].argmax()] for r in np.unique(residues)

@@ -3,7 +3,6 @@ channels:
 dependencies:
   - python=3.11
   - numpy=2.4
-  - deeptime=0.4.5
   - mdtraj=1.11
   - numba=0.68
   - platformdirs=4.13

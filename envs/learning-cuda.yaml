@@ -8,3 +8,4 @@ dependencies:
   - psutil=7.2
   - pytorch=2.10=cuda*
   - pytorch_geometric=2.7
+  - scipy=1.17

@@ -120,7 +120,7 @@ def test_each_state_has_its_structure(results):
     states = read_table(results / "landscape/states.tsv")
     coordinates = np.load(results / "prepared/coordinates.npy")
     labels = read_table(results / "landscape/frames.tsv")["state"]
-    assert len(states["state"]) >= 2
+    assert set(states["state"]) == set(labels)
     for state, frame in zip(states["state"], map(int, states["frame"]), strict=True):
         structure = 10 * mdtraj.load(results / f"landscape/states/state{state}.pdb").xyz[0]
         assert labels[frame] == state

@@ -6,7 +6,7 @@ quick:
   annealing: {runs: 8, steps: 1000}
   surrogate: {networks: [embedding, paper], labels: 1000, epochs: 60, members: 4, paper_epochs: 10}
   explore: {evaluations: 2400, final_ln_f: 1.0e-3, sweeps: 10000}
-  landscape: {steps: 150}
+  landscape: {steps: 100}
 standard:
   frames: 2000
   subsets: 20
@@ -14,7 +14,7 @@ standard:
   annealing: {runs: 48, steps: 5000}
   surrogate: {networks: [embedding], labels: 4000, epochs: 150, members: 8, paper_epochs: 20}
   explore: {evaluations: 9600, final_ln_f: 1.0e-5, sweeps: 50000}
-  landscape: {steps: 2000}
+  landscape: {steps: 800}
 paper:
   frames: 10000
   subsets: 1
@@ -22,4 +22,4 @@ paper:
   annealing: {runs: 48, steps: 20000, blocks: false}
   surrogate: {networks: [embedding, paper], labels: 500, epochs: 300, members: 16, paper_epochs: 10000}
   explore: {evaluations: 9600, final_ln_f: 1.0e-6, sweeps: 1000000}
-  landscape: {steps: 10000}
+  landscape: {steps: 3000}

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from smapflow.atoms import Atoms
 from smapflow.frames import evenly_spaced
 from smapflow.landscape.skeleton import CENTRE, TIP, is_bare, quartets, skeleton_of
+from smapflow.superposing import superposed
 
 Features: TypeAlias = Callable[[NDArray[Any]], NDArray[np.floating]]
 
@@ -18,16 +19,6 @@ MOST_POSITIONS, MOST_TORSIONS, MOST_DISTANCES = 1000, 2000, 100
 # A distance that changes by a third then counts as much as a torsion that turns by a radian.
 DISTANCE_WEIGHT = 3.0
 _TINY = 1e-12
-
-
-def superposed(
-    frames: NDArray[np.floating], reference: NDArray[np.floating]
-) -> NDArray[np.floating]:
-    centred = frames - np.full((1, len(reference)), 1 / len(reference), frames.dtype) @ frames
-    covariances = centred.mT @ (reference - reference.mean(axis=0))
-    left, _, right = np.linalg.svd(covariances.astype(np.float64))
-    left[:, :, 2] *= np.sign(np.linalg.det(left @ right))[:, None]
-    return np.asarray(centred @ (left @ right).astype(frames.dtype))
 
 
 def positions(atoms: NDArray[np.int64], reference: NDArray[np.float32]) -> Features:

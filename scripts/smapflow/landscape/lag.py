@@ -60,6 +60,23 @@ def held_out_frames(
     return split_by_runs(frames.runs, np.array(runs) - 1)
 
 
+def held_out_of_both(
+    coordinates: NDArray[np.float32], frames: Frames, share: float, boundary: int
+) -> Split:
+    """From each of two systems that meet at the frame `boundary`, so that both are fitted."""
+    first, second = (
+        split_frames(runs - runs[0], share or SHARE_WITHOUT_HOLDOUT, structural_inefficiency(part))
+        for part, runs in zip(
+            np.split(coordinates, [boundary]), np.split(frames.runs, [boundary]), strict=True
+        )
+    )
+    return Split(
+        np.concatenate([first.fitted, boundary + second.fitted]),
+        np.concatenate([first.held_out, boundary + second.held_out]),
+        f"of the first system {first.description}, and of the second {second.description}",
+    )
+
+
 def plan_pairs(
     coordinates: NDArray[np.float32],
     atoms: Atoms,

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from smapflow.atoms import Atoms
 from smapflow.frames import Frames
-from smapflow.landscape.features import couples_among, distances, superposed
+from smapflow.landscape.features import couples_among, distances
 from smapflow.landscape.pairs import Pairs
 from smapflow.landscape.scores import held_out_vamp2
 from smapflow.landscape.states import States
 from smapflow.landscape.tica import slow_modes
+from smapflow.superposing import superposed
 
 FRAMES_PER_STATE = 20
 RANDOM_MAPPINGS = 20

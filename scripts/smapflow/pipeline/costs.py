@@ -181,19 +181,17 @@ def _surrogate_work(
 def _landscape_work(
     rule: str, system: System, size: Size, wildcards: dict[str, str]
 ) -> Work | None:
-    settings, held = system.landscape, size.frames * (3 * size.atoms + 200)
+    settings, held = system.landscape, size.mapped + 100 * size.frames
+    features = CALL * size.frames * (15 + min(size.residues, 1000)) / 100  # one pass over them
     match rule:
-        case "tica" if settings:
-            vectors = size.atoms if settings.features == "heavy" else 4 * size.residues
-            features = min(3 * vectors, 5000)
-            seconds = MULTIPLY * features**2 * (2 * size.frames + 6 * features)
-            return Work(TORCH, seconds, held + 30 * features**2)
+        case "tica":
+            return Work(NUMPY, features, held + 3e7)
         case "train_encoder" if settings:
-            batch = max(10_000, 128 * size.residues)  # residues
-            passes = settings.steps * batch + size.frames * size.residues / 3
-            return Work(TORCH, 1e5 * MULTIPLY * passes, held + 6000 * batch)
+            nodes = min(size.residues, 256)
+            passes = 1.25 * settings.steps * max(5120, 256 * nodes) + size.frames * nodes
+            return Work(TORCH, 6e4 * MULTIPLY * passes, held + 7e7 + 3e5 * nodes)
         case "find_states" | "score_mappings_dynamics":
-            return Work(TORCH, CALL * size.frames, held)
+            return Work(READERS, 2 * features, held + 7e7)
     return None
 
 

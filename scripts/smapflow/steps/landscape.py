@@ -33,7 +33,7 @@ def run(workspace: "Workspace") -> None:
 def tica(job: Job) -> None:
     """Choose the lag, and fit TICA."""
     from smapflow.landscape.features import named_features
-    from smapflow.landscape.lag import held_out_frames, plan_pairs
+    from smapflow.landscape.lag import held_out_frames, held_out_of_both, plan_pairs
     from smapflow.landscape.scores import scored
     from smapflow.landscape.skeleton import is_bare
     from smapflow.landscape.tica import slow_modes
@@ -49,7 +49,11 @@ def tica(job: Job) -> None:
         raise InputError(
             f"This molecule has no {settings.features}. Set `landscape.features: heavy`."
         )
-    split = held_out_frames(coordinates, frames, job.settings.holdout, settings.holdout_runs)
+    if job.settings.comparison:
+        first = job.load(f"../{job.settings.comparison[0]}/prepared/frames.npz", Frames)
+        split = held_out_of_both(coordinates, frames, job.settings.holdout, len(first))
+    else:
+        split = held_out_frames(coordinates, frames, job.settings.holdout, settings.holdout_runs)
     pairs, scan = plan_pairs(coordinates, atoms, frames, split, settings.lag)
     models, kept = {}, {}
     for name in filter(features.get, dict.fromkeys([settings.features, *BASELINES])):
