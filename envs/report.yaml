@@ -6,7 +6,6 @@ dependencies:
   - jinja2=3.1
   - matplotlib-base=3.11
   - pandas=3.0
-  - plotly=7.1
   - pip
   - pip:
       - chemiscope==1.1.0 # for its copy of 3Dmol.js; not on conda-forge

@@ -1,13 +1,16 @@
 """Residues, atoms and mappings under the names that people call them by."""
 
 import re
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smapflow.atoms import Atoms
 
-_SIMPLE_MAPPINGS = {
+_MAPPINGS = {
+    "optimised": "those found by a search",
+    "random": "random ones",
     "calpha": "the Cα atoms",
     "trace": "the backbone's trace",
     "backbone": "the backbone",
@@ -20,8 +23,8 @@ _NUCLEOTIDE = re.compile(r"[RD]?([ACGUT])[35N]?|(A)DE|(C)YT|(G)UA|(U)RA|(T)HY")
 
 
 def mapping_name(name: str) -> str:
-    """Of a row of compared.tsv, to stand inside a sentence."""
-    return _SIMPLE_MAPPINGS.get(name, f"“{name}”")
+    """Of a row in a table of mappings, to stand inside a sentence."""
+    return _MAPPINGS.get(name, f"“{name}”")
 
 
 def first_atoms(atoms: Atoms) -> NDArray[np.int64]:
@@ -62,6 +65,18 @@ def atom_names(atoms: Atoms) -> list[str]:
         f"{residues[residue]} {name}"
         for residue, name in zip(atoms.residues, atoms.names, strict=True)
     ]
+
+
+def label_rewriter(atoms: Atoms) -> Callable[[str], str]:
+    """A function that turns each A:ARG16 or A:ARG16:NH1 in a table's text into the page's name."""
+    names = dict(
+        zip(map(atoms.residue_label, first_atoms(atoms)), residue_names(atoms), strict=True)
+    )
+
+    def rewritten(label: re.Match[str]) -> str:
+        return names[label[1]] + " " * bool(label[2]) if label[1] in names else label[0]
+
+    return lambda text: re.sub(r"([^\s:–]*:[^\s:–]+)(:?)", rewritten, text)
 
 
 def atom_noun(atoms: Atoms) -> str:

@@ -4,7 +4,6 @@ import contextlib
 import functools
 import importlib
 import importlib.metadata
-import importlib.resources
 import itertools
 import math
 import platform
@@ -16,6 +15,7 @@ from markupsafe import Markup
 from smapflow import __version__
 from smapflow.files.storage import plain
 from smapflow.report.figures import copy_of, draw_all
+from smapflow.report.names import label_rewriter
 from smapflow.report.style import COLOUR_SCALE, PALETTE
 from smapflow.report.viewer import viewer_script
 from smapflow.report.wording import FILTERS
@@ -30,7 +30,6 @@ PACKAGES = (
     "openmm",
     "torch",
     "torch-geometric",
-    "deeptime",
 )
 
 
@@ -54,7 +53,6 @@ def render(results: Results, settings: System) -> tuple[str, dict[str, str]]:
         versions=_versions(),
         views=plain(views),
         viewer_script=viewer_script,
-        plotly=(importlib.resources.files("plotly") / "package_data" / "plotly.min.js").read_text,
     )
     return page, svgs
 
@@ -73,7 +71,7 @@ def _templates(results: Results, settings: System) -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    templates.filters |= FILTERS
+    templates.filters |= FILTERS | {"readable": label_rewriter(results.atoms)}
     templates.tests["finite"] = lambda value: value is not None and math.isfinite(value)
     templates.globals |= {
         "settings": settings,

@@ -45,19 +45,25 @@ def molecule_view(
 
 
 def coloured_view(
-    atoms: Atoms, of_atoms: ArrayLike, of_residues: ArrayLike, named: Sequence[int]
+    atoms: Atoms,
+    of_atoms: ArrayLike,
+    of_residues: ArrayLike,
+    leading_atoms: Sequence[int],
+    leading_residues: Sequence[int],
 ) -> dict[str, Any]:
     """The molecule coloured by signed values: its cartoon by residue, and all else by atom."""
     values = np.array([of_atoms, np.asarray(of_residues)[atoms.residues]], float)
-    limit = float(f"{np.abs(np.nan_to_num(values)).max():.2g}") or 1.0
+    largest = np.abs(values[np.isfinite(values)]).max(initial=0)
+    named = [*leading_atoms, *(_anchors(atoms)[leading_residues] if atoms.has_names else [])]
     return molecule_view(atoms, atoms.positions[None], named) | {
         "atomValues": values[0].round(4),
         "residueValues": values[1].round(4),
-        "limit": limit,
+        "limit": float(f"{largest:.2g}") or 1.0,
+        "spheres": {"significant": list(leading_atoms), "none": []},
     }
 
 
-def anchors(atoms: Atoms) -> NDArray[np.int64]:
+def _anchors(atoms: Atoms) -> NDArray[np.int64]:
     """The atom at which each residue's label points."""
     chosen, trace = first_atoms(atoms), np.flatnonzero(atoms.is_trace)
     chosen[atoms.residues[trace]] = trace
@@ -101,7 +107,7 @@ def _labels(atoms: Atoms, named: Sequence[int]) -> list[dict[str, Any]]:
     if not atoms.has_names:
         texts = atom_names(atoms)
         return [{"atom": atom, "text": texts[atom], "named": True} for atom in named[:MOST_LABELS]]
-    names, anchor = residue_names(atoms), anchors(atoms)
+    names, anchor = residue_names(atoms), _anchors(atoms)
     labels: dict[int, dict[str, Any]] = {}
     for atom in named:
         if len(labels) < MOST_LABELS:

@@ -60,11 +60,16 @@ def percent(share: float | None, error: float | None, shows_error: bool = False)
     return (with_error if shows_error else rounded)(100 * share, error and 100 * error) + "%"
 
 
+def with_interval(value: float, low: float, high: float, factor: float = 1) -> tuple[str, str]:
+    """A value and its 95% interval, in a unit that is `factor` times smaller."""
+    error = factor * (high - low) / 4
+    middle, lower, upper = (rounded(factor * each, error) for each in (value, low, high))
+    return middle, f"{lower} to {upper}"
+
+
 def points(value: float, low: float, high: float) -> tuple[str, str]:
     """A difference of shares in percentage points, and its 95% interval."""
-    error = 100 * (high - low) / 4
-    middle, lower, upper = (rounded(100 * each, error) for each in (value, low, high))
-    return middle, f"{lower} to {upper}"
+    return with_interval(value, low, high, 100)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
@@ -107,6 +112,7 @@ FILTERS = {
             rounded,
             with_error,
             percent,
+            with_interval,
             points,
             counted,
             listing,

@@ -12,6 +12,7 @@ from smapflow.files.checkpoint import Checkpoint
 from smapflow.files.storage import FilePath, restore
 from smapflow.mappings import MappingSpace, Stream, checked_mappings
 from smapflow.progress import Progress
+from smapflow.search.budget import FEWEST_SITES_FOR_BLOCKS
 from smapflow.search.interface import (
     AfterSwap,
     Budget,
@@ -30,7 +31,6 @@ SNAPSHOTS = 12
 SNAPSHOT_SPAN = 0.6
 # In a large mapping, what one swap gains is lost in the noise of clustering anew, and the walk
 # freezes on that noise. So moves start as blocks of neighbouring atoms, and shrink to one swap.
-FEWEST_SITES_FOR_BLOCKS = 100
 SITES_PER_BLOCK_ATOM = 10
 # A block uses up a further step for every so many swaps, which cost about as much.
 SWAPS_PER_STEP = 8

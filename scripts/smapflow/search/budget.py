@@ -2,6 +2,8 @@
 
 # Up to this size, a preset's own number of steps serves.
 SITES_OF_A_PRESET = 200
+# From this size on, early moves swap blocks of atoms.
+FEWEST_SITES_FOR_BLOCKS = 100
 # With fewer sites, adding up every pair's sums afresh is about as fast as reading them.
 FEWEST_SITES_FOR_SUMS = 50
 # Fixed, so that which kernel serves a run does not depend on the machine.

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from smapflow.frames import evenly_spaced
 from smapflow.report.names import atom_names, atom_noun, residue_names
-from smapflow.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, panels
+from smapflow.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, label_along, panels
+from smapflow.report.views import coloured_view
 from smapflow.report.wording import rows_of
 from smapflow.results import Results
 from smapflow.settings import System
 
-MOST_ROWS, MOST_POINTS, MOST_TICKS = 12, 3000, 25
+MOST_ROWS, MOST_POINTS = 12, 3000
 CANDIDATE_P = 0.05  # against regrouped samples alone
 SYSTEM_COLOURS = BLUE, ORANGE
 
@@ -32,7 +32,7 @@ def residue_differences(results: Results, settings: System) -> Figure | None:
     axes.plot(table["surroundings_score"], "^", color=PURPLE, ms=5, label="surroundings")
     axes.axhline(threshold, color="black", ls="--", lw=1, label="score to beat")
     axes.set(ylabel="Score (standard errors)", ylim=(0, None))
-    _name_residues(axes, results)
+    label_along(axes, residue_names(results.atoms))
     figure.legend(loc="outside upper center", ncols=3)
     return figure
 
@@ -50,7 +50,7 @@ def effect_changes(results: Results, settings: System) -> Figure | None:
     axes.scatter(table.index, 100 * table["change"], 20, colours)
     axes.axhline(0, color="black", lw=1)
     axes.set_ylabel("Change (percentage points)")
-    _name_residues(axes, results)
+    label_along(axes, residue_names(results.atoms))
     return figure
 
 
@@ -102,6 +102,7 @@ def context(results: Results, settings: System) -> dict[str, Any]:
         "effects": _leading(effects),
         "shares": rows_of(results.table("./state_shares")) if results.landscape else [],
         "unmatched": _unmatched(found.unmatched),
+        "view": None if found.summary.score is None else _differences_view(results),
     }
 
 
@@ -119,7 +120,7 @@ def _unmatched(table: pd.DataFrame) -> dict[str, list[str]]:
     return listed
 
 
-def _name_residues(axes: Axes, results: Results) -> None:
-    names = residue_names(results.atoms)
-    step = len(names) // MOST_TICKS + 1
-    axes.set_xticks(range(0, len(names), step), names[::step], rotation=90)
+def _differences_view(results: Results) -> dict[str, Any]:
+    atoms, residues = (results.table(f"./differences_{of}") for of in ("atoms", "residues"))
+    leading = (table[table["significant"]].sort_values("rank").index for table in (atoms, residues))
+    return coloured_view(results.atoms, atoms["score"], residues["score"], *leading)

@@ -10,19 +10,19 @@ from matplotlib.patheffects import withStroke
 from numpy.typing import NDArray
 
 from smapflow.frames import evenly_spaced
-from smapflow.landscape.skeleton import CENTRE, skeleton_of
 from smapflow.landscape.surface import free_energy_grid
+from smapflow.report.names import mapping_name
 from smapflow.report.style import BLUE, GREY, ORANGE, panels
-from smapflow.report.views import lying_flat
+from smapflow.report.views import molecule_view
 from smapflow.report.wording import rows_of
 from smapflow.results import Results
 from smapflow.settings import System
 from smapflow.summaries.landscape import NOTHING, TOO_SHORT, LandscapeSummary
 
-SPACES = {"tica": "TICA", "learned": "Learned"}
+SPACES = {"tica": "TICA", "learned": "Network"}
 MODELS = {
-    "encoder": "the encoder",
-    "vampnet_torsions": "a VAMPnet on backbone torsions",
+    "encoder": "the graph network",
+    "vampnet_torsions": "a small network (VAMPnet) on backbone torsions",
     "tica_backbone": "TICA on backbone positions",
     "tica_heavy": "TICA on all positions",
     "tica_torsions": "TICA on backbone torsions",
@@ -30,7 +30,6 @@ MODELS = {
     "tica_internal": "TICA on all torsions and distances",
 }
 MOST_POINTS = 20_000
-MOST_STATE_ATOMS = 600  # beyond it, a state is drawn as a trace through its residues
 
 
 def plane(frames: pd.DataFrame, space: str) -> NDArray[np.float64]:
@@ -39,8 +38,8 @@ def plane(frames: pd.DataFrame, space: str) -> NDArray[np.float64]:
 
 
 def free_energy(results: Results, settings: System) -> Figure | None:
-    """−RT ln of the share of frames, over each model's two slowest coordinates. Numbers mark the
-    states' representative frames.
+    """The free energy, −RT ln of the share of frames, over the two slowest coordinates. Numbers
+    mark the states' representative frames.
     """
     assert results.landscape
     summary, frames = results.landscape.summary, results.table("landscape/frames")
@@ -71,8 +70,8 @@ def free_energy(results: Results, settings: System) -> Figure | None:
 
 
 def timescales(results: Results, settings: System) -> Figure | None:
-    """Left: implied timescales of a Markov model on TICA, by which the lag is chosen. Right: the
-    Chapman-Kolmogorov test, with predictions as lines and observations as points.
+    """The timescales that a Markov model on TICA gives at each lag, which should level off. Where
+    there is a Chapman-Kolmogorov test, its predictions are lines and its observations points.
     """
     assert results.landscape
     summary = results.landscape.summary
@@ -88,14 +87,15 @@ def timescales(results: Results, settings: System) -> Figure | None:
         for axis in axes.xaxis, axes.yaxis:
             axis.set_major_formatter("{x:g}")
             axis.set_minor_formatter("")
-        axes.legend()
+        axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
 
 def _draw_scan(axes: Axes, scan: pd.DataFrame, summary: LandscapeSummary) -> None:
     unit, factor = _time_unit(summary)
     lags = scan.pop("lag") * factor
-    axes.plot(lags, scan.to_numpy() * factor, marker=".")
+    for process, times in enumerate(scan.to_numpy().T, 1):
+        axes.plot(lags, times * factor, marker=".", label=f"process {process}")
     axes.plot(lags, lags, color=GREY, label="the lag itself")
     axes.axvline(summary.lag * factor, color="black", ls="--", label="lag used")
     axes.set(yscale="log", ylabel=f"Implied timescale ({unit})")
@@ -120,7 +120,7 @@ def mapping_dynamics(results: Results, settings: System) -> Figure | None:
     figure, (axes,) = panels()
     figure.set_figheight(1.9)
     colours = [{"optimised": BLUE, "random": GREY}.get(name, ORANGE) for name in rows["name"]]
-    axes.scatter(rows["vamp2"], rows["name"].astype(str), 25, colours, alpha=0.7, lw=0)
+    axes.scatter(rows["vamp2"], rows["name"].map(mapping_name), 25, colours, alpha=0.7, lw=0)
     axes.margins(y=0.2)
     axes.set_xlabel("Held-out VAMP-2 (no unit; 1 sees no dynamics)")
     return figure
@@ -138,7 +138,7 @@ def context(results: Results, settings: System) -> dict[str, Any]:
         "mapping_scores": [row["vamp2"] for row in rows_of(results.table("landscape/mappings"))],
         "model_names": MODELS,
         "time_unit": _time_unit(results.landscape.summary),
-        "view": _landscape_view(results),
+        "view": {"frames": _frames_view(results), "states": _states_view(results)},
     }
 
 
@@ -147,22 +147,22 @@ def _time_unit(summary: LandscapeSummary) -> tuple[str, float]:
     return ("ns", 1e-3) if summary.time_unit == "ps" else ("frames", 1)
 
 
-def _landscape_view(results: Results) -> dict[str, Any] | None:
-    frames, atoms = results.table("landscape/frames"), results.atoms
-    representatives = results.table("landscape/states")["frame"].to_numpy()
-    shown = np.union1d(evenly_spaced(np.arange(len(frames["frame"])), MOST_POINTS), representatives)
-    is_small = len(atoms) <= MOST_STATE_ATOMS and len(atoms.bonds) > 0
-    drawn = np.arange(len(atoms)) if is_small else skeleton_of(atoms).nodes[:, CENTRE]
-    trace = np.flatnonzero(atoms.chains[drawn][1:] == atoms.chains[drawn][:-1])
-    coordinates = results.prepared.coordinates
+def _frames_view(results: Results) -> dict[str, Any]:
+    frames = results.table("landscape/frames")
+    representatives = results.table("landscape/states")["frame"]
+    shown = frames.iloc[
+        np.union1d(evenly_spaced(frames.index.to_numpy(), MOST_POINTS), representatives)
+    ]
+    columns = {"run": "run", "state": "state", "frame": "frame_in_run", "time": "time_ps"}
     return {
-        **{name: frames[name].to_numpy()[shown] for name in ("run", "state")},
-        "frame": frames.get("frame_in_run", frames["frame"]).to_numpy()[shown],
-        "time": frames["time_ps"].to_numpy()[shown],
-        "spaces": [
-            (name, plane(frames, space)[shown].T.round(3)) for space, name in SPACES.items()
+        **{name: shown[column].to_numpy() for name, column in columns.items()},
+        "planes": [
+            {"name": name, "points": plane(shown, space).T.round(3)}
+            for space, name in SPACES.items()
         ],
-        "representatives": representatives,
-        "structures": [lying_flat(coordinates[frame][drawn]) for frame in representatives],
-        "bonds": (atoms.bonds if is_small else np.column_stack([trace, trace + 1])),
     }
+
+
+def _states_view(results: Results) -> dict[str, Any]:
+    representatives = results.table("landscape/states")["frame"].to_numpy()
+    return molecule_view(results.atoms, results.prepared.coordinates[representatives])

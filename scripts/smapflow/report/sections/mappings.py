@@ -10,13 +10,13 @@ from matplotlib.figure import Figure
 from smapflow.report.answer import other_medium, paragraphs
 from smapflow.report.effects import coarsest, findings, named_table
 from smapflow.report.names import atom_noun, mapping_name
-from smapflow.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, panels
-from smapflow.report.views import anchors, coloured_view
+from smapflow.report.style import BLUE, GREEN, GREY, ORANGE, PURPLE, RED, SKY, label_along, panels
+from smapflow.report.views import coloured_view
 from smapflow.report.wording import SUBJECTS, quantity, rows_of
 from smapflow.results import Results
-from smapflow.settings import System
+from smapflow.search.budget import FEWEST_SITES_FOR_BLOCKS
+from smapflow.settings import System, annealing_steps
 
-MOST_TICKS = 45
 MOST_BARS_WITH_WHISKERS = 150
 SEARCHES = {"annealing": ("annealing", BLUE), "guided": ("guided search", GREEN)}
 
@@ -64,8 +64,7 @@ def _along_the_molecule(axes: Axes, labels: pd.Series, values: Any, passes: pd.S
         axes.bar(
             places[passes], middle[passes], color=RED, ec=RED, zorder=2.5, label="beats chance"
         )
-    shown = places[:: len(places) // MOST_TICKS + 1]
-    axes.set_xticks(shown, labels[shown], rotation=90)
+    label_along(axes, list(labels))
     axes.margins(x=0.01)
 
 
@@ -148,6 +147,7 @@ FIGURES = (effects, random_and_optimised, resolution_scan, conservation, anneali
 def context(results: Results, settings: System) -> dict[str, Any]:
     assert results.mappings
     summary, found = results.mappings.summary, results.table("mappings/optimised")
+    search = settings.annealing
     per_atom = named_table(results, "mappings/effects_atoms")
     kept = named_table(results, "mappings/conservation_atoms")
     best = found["atoms"][found["smap"].argmin()] if len(found) else []
@@ -162,6 +162,8 @@ def context(results: Results, settings: System) -> dict[str, Any]:
         if results.atoms.has_names
         else [],
         "searches": found["method"].value_counts().to_dict() if len(found) else {},
+        "steps": search and annealing_steps(search, summary.sites),
+        "moves_blocks": search and search.blocks and summary.sites >= FEWEST_SITES_FOR_BLOCKS,
         "best": rows_of(per_atom.assign(kept=kept.get("probability")).iloc[best]),
         "often_kept": [row for row in rows_of(kept) if row["above_chance"]],
         **{
@@ -176,7 +178,7 @@ def _effects_view(results: Results, best: Any) -> dict[str, Any]:
     of_atoms, of_residues = (
         100 * results.table(f"mappings/effects_{of}")["effect"] for of in ("atoms", "residues")
     )
-    atoms, residues = (findings(results, of).index for of in ("atoms", "residues"))
-    named = [*atoms, *(anchors(results.atoms)[residues] if results.atoms.has_names else [])]
-    spheres = {"significant": atoms.tolist(), "best": best, "none": []}
-    return coloured_view(results.atoms, of_atoms, of_residues, named) | {"spheres": spheres}
+    leading = (findings(results, of).index for of in ("atoms", "residues"))
+    view = coloured_view(results.atoms, of_atoms, of_residues, *leading)
+    view["spheres"]["best"] = best
+    return view

@@ -17,7 +17,7 @@ def context(results: Results, settings: System) -> dict[str, Any]:
     particles = counted(len(atoms), "heavy atom" if atoms.has_names and noun == "atom" else noun)
     size = f"{counted(prepared.residues, 'residue')}, {particles}"
     return {
-        "is_simulation": prepared.frames and not settings.comparison and not settings.spins,
+        "is_one_molecule": not settings.comparison and not settings.spins,
         "simulations": counted(len(prepared.frames_per_run), "simulation"),
         "particles": particles,
         "molecule": f"{_kind_of(atoms)} ({size})" if atoms.has_names else particles,

@@ -32,9 +32,9 @@ def spin_conservation(results: Results, settings: System) -> Figure | None:
         return None
     rows = _mappings(results).conservation_atoms
     figure, (axes,) = panels()
-    axes.bar(rows["atom"], rows["probability"], color=BLUE)
+    axes.bar(rows["atom"], rows["probability"], color=BLUE, label="best mappings")
     axes.step(rows["atom"], rows["chance"], where="mid", color=ORANGE, label="chance")
-    axes.set(xlabel="Spin", ylabel="Conservation probability")
+    axes.set(xlabel="Spin", ylabel="Selection frequency")
     axes.locator_params("x", integer=True)
     axes.legend()
     return figure

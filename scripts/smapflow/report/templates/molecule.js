@@ -42,7 +42,7 @@ class Molecule {
     };
     model.setStyle({}, {});
     draw(cartoon, "cartoon", { arrows: true, style: "oval", thickness: 0.35 }, residueColour);
-    draw(withSticks ? sticks : [], "stick", { radius: 0.18 }, atomColour);
+    draw(withSticks || !cartoon.length ? sticks : [], "stick", { radius: 0.18 }, atomColour);
     draw(tube, "stick", { radius: 0.8 }, residueColour);
     draw(balls, "sphere", { radius: 0.45 }, atomColour);
     draw(spheres, "sphere", { radius: tube.length ? 1.6 : 0.7 + atoms.length / 12000 }, atomColour);
@@ -73,6 +73,7 @@ class Molecule {
     const { clientWidth: width, clientHeight: height } = this.box;
     const pen = freshPen(this.overlay, width, height);
     if (withMolecule) pen.drawImage(this.viewer.getCanvas(), 0, 0, width, height);
+    if (!this.labelled) return;
     const atoms = this.labelled.selectedAtoms({});
     const places = this.onScreen(this.view.labels.map((label) => atoms[label.atom]));
     drawLabels(pen, this.view.labels.map((label, index) => ({ ...label, ...places[index] })), width, height);
