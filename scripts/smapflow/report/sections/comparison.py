@@ -83,6 +83,7 @@ FIGURES = (residue_differences, effect_changes, joint_landscape)
 def context(results: Results, settings: System) -> dict[str, Any]:
     found = results.comparison
     assert found
+    threshold = found.summary.threshold
     of_atoms, of_residues = atom_names(results.atoms), residue_names(results.atoms)
     atoms = found.differences_atoms.assign(label=of_atoms).sort_values("rank")
     residues = found.differences_residues.assign(label=of_residues).sort_values("rank")
@@ -102,7 +103,7 @@ def context(results: Results, settings: System) -> dict[str, Any]:
         "effects": _leading(effects),
         "shares": rows_of(results.table("./state_shares")) if results.landscape else [],
         "unmatched": _unmatched(found.unmatched),
-        "view": None if found.summary.score is None else _differences_view(results),
+        "view": None if threshold is None else _differences_view(results, threshold),
     }
 
 
@@ -120,7 +121,8 @@ def _unmatched(table: pd.DataFrame) -> dict[str, list[str]]:
     return listed
 
 
-def _differences_view(results: Results) -> dict[str, Any]:
+def _differences_view(results: Results, threshold: float) -> dict[str, Any]:
     atoms, residues = (results.table(f"./differences_{of}") for of in ("atoms", "residues"))
     leading = (table[table["significant"]].sort_values("rank").index for table in (atoms, residues))
-    return coloured_view(results.atoms, atoms["score"], residues["score"], *leading)
+    view = coloured_view(results.atoms, atoms["score"], residues["score"], *leading)
+    return view | {"limit": max(view["limit"], round(threshold, 1))}  # so that noise stays pale
