@@ -55,7 +55,7 @@ class Surrogate:
         arrays = {name: tensor.numpy() for name, tensor in stored["graph"].items()}
         graph = restore(ProteinGraph, {"grain": np.array(1.0)} | arrays)
         name, members, weights = stored["name"], stored["members"], stored["weights"]
-        if name == "embedding" and "chemical_update" not in weights:
+        if name == "embedding" and "chemical_update" not in weights:  # of the first release
             network: Network = EmbeddingNetwork(graph, members, FIRST_RELEASE_SHAPE)
             weights = {"freedom": torch.ones(())} | weights
         else:

@@ -100,7 +100,7 @@ class _Estimate:
 
     def ln_shares(self) -> NDArray[np.float64]:
         """Of the window's mappings, in each bin that was met."""
-        counts = self.proposals / self.sweeps
+        counts = self.proposals / max(self.sweeps, 1)
         ln_g = ln_g_from_proposals(counts[:, :-1], counts.sum(axis=1), self.ln_g)
         return np.where(self.is_met, ln_g - np.logaddexp.reduce(ln_g[self.is_met]), np.nan)
 
