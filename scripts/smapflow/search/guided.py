@@ -19,7 +19,8 @@ from smapflow.surrogate.graph import ProteinGraph
 from smapflow.surrogate.labels import FEWEST_GROUPS, NO_RUN, LabelledSet
 
 ROUNDS = 10
-EPOCHS, MEMBERS = 25, 2
+# A guide sees so many rows in its training, within these numbers of epochs.
+ROWS_SEEN, FEWEST_EPOCHS, MOST_EPOCHS, MEMBERS = 12_000, 12, 25, 2
 WALKERS_PER_PROPOSAL = 3
 # In sweeps per site: long walks explore in the first rounds, and short ones refine in the last.
 FIRST_REACH, LAST_REACH = 8.0, 0.15
@@ -81,9 +82,10 @@ class Guided:
         splits = labels.split(seed + search.rounds)
         splits[splits == "test"] = "train"
         fitting = Fitting(seed, self.device)
+        epochs = min(max(ROWS_SEEN // count, FEWEST_EPOCHS), MOST_EPOCHS)
         # Without the vertex features, which would cost each search the import of PyG.
         model, _ = train_surrogate(
-            "featureless", self.graph, labels, splits, fitting, epochs=EPOCHS, members=MEMBERS
+            "featureless", self.graph, labels, splits, fitting, epochs=epochs, members=MEMBERS
         )
         validation = splits == "validation"
         is_useful = search.rounds or beats_the_mean(
