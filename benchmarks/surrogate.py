@@ -32,6 +32,7 @@ from smapflow.surrogate.wang_landau import wang_landau
 from smapflow.trajectory.prepare import prepare_structure
 
 SEEDS, LABEL_SEED = range(5), 100
+FEWEST_IN_BIN = (1, 10)  # mappings, for the largest error in ln g
 EXAMPLE = Path(__file__).parents[1] / "config" / "example"
 STRUCTURES = {
     "tamapin": "tamapin/6d93.gro",
@@ -149,8 +150,10 @@ def enumeration(folder):
 
         density, _ = wang_landau(looked_up, space, everything, SAMPLING, seed)
         counts, _ = np.histogram(looked_up(everything), density.edges)
-        errors.append(np.abs(density.ln_g[counts > 0] - np.log(counts[counts > 0])).max())
-    print(f"enumeration: largest error in ln g {np.mean(errors):.3f}, worst {np.max(errors):.3f}")
+        misses = np.abs(density.ln_g - np.log(counts.clip(min=1)))
+        errors.append([misses[counts >= fewest].max() for fewest in FEWEST_IN_BIN])
+    for fewest, own in zip(FEWEST_IN_BIN, np.transpose(errors), strict=True):
+        print(f"enumeration, bins of {fewest} or more: {own.mean():.3f}, worst {own.max():.3f}")
 
 
 def sampling(folder):

@@ -24,7 +24,7 @@ WALKERS = 512
 FLATNESS = 0.8
 # Many walkers make a histogram flat at once. A stage also lasts until it could have moved each
 # ln g by this much, or else early errors would freeze in, but not beyond so many moves.
-LEAST_CORRECTION, ENOUGH_MOVES = 1.0, 500_000
+LEAST_CORRECTION, ENOUGH_MOVES = 1.0, 1_000_000
 # Each block of sweeps starts a new tracker, so that no rounding builds up.
 SWEEPS_PER_CHECK, SWEEPS_PER_BLOCK = 10, 200
 RANDOM_MAPPINGS = 20_000
