@@ -98,14 +98,17 @@ class Survey:
         """Of the atoms and of the residues, tested as one family against the time shifts."""
         optional = self.space.optional
         present, members = np.unique(self.residues[optional], return_inverse=True)
-        of_residues = contrasts.mixed(_row_means(members, np.arange(len(optional)), 1.0))
-        p_atoms, p_residues = np.split(
-            _corrected_p(np.vstack([contrasts.shifted, of_residues.shifted])), [len(optional)]
-        )
+        means = _row_means(members, np.arange(len(optional)), 1.0) @ contrasts.shifted
+        p_values = _corrected_p(np.vstack([contrasts.shifted, means]))
+        p_atoms, p_residues = np.split(p_values, [len(optional)])
         np.minimum.at(p_residues, members, p_atoms)  # a residue matters if one of its atoms does
+        # A mean would let a backbone that says little hide a side chain that says much.
+        by_effect = np.argsort(-contrasts.shifted[:, 0], kind="stable")
+        leaders = by_effect[np.unique(members[by_effect], return_index=True)[1]]
+        of_leaders = Contrasts(*(each[leaders] for each in vars(contrasts).values()))
         return (
             _spread_over(len(self.residues), optional, contrasts, p_atoms),
-            _spread_over(self.residues.max() + 1, present, of_residues, p_residues),
+            _spread_over(self.residues.max() + 1, present, of_leaders, p_residues),
         )
 
     def _subset(
@@ -153,13 +156,17 @@ def _row_means(
 def _corrected_p(shifted: NDArray[np.float64]) -> NDArray[np.float64]:
     """How often the most extreme of all rows, under a time shift, goes as far as each row does.
 
-    Westfall and Young's correction. It allows for rows that resemble each other, as atoms do.
+    Westfall and Young's step-down correction. It allows for rows that resemble each other, as
+    atoms do, and tests each row against those alone that are weaker.
     """
     spread = shifted.std(axis=1, keepdims=True)
     scores = (shifted - shifted.mean(axis=1, keepdims=True)) / np.where(
         spread > 1e-12, spread, np.inf
     )
-    p_values = (scores.max(axis=0) >= scores[:, :1]).mean(axis=1)
+    order = np.argsort(-scores[:, 0], kind="stable")
+    highest_from = np.maximum.accumulate(scores[order[::-1]])[::-1]
+    p_values = np.empty(len(order))
+    p_values[order] = np.maximum.accumulate((highest_from >= scores[order, :1]).mean(axis=1))
     return np.where(shifted[:, 0] > 0, p_values, 1.0)
 
 
