@@ -23,7 +23,7 @@ SMALL = {
     "stride": 4,
     "random_mappings": 520,
     "annealing": {"runs": 3, "steps": 200},
-    "surrogate": {"epochs": 10, "members": 2, "paper_epochs": 1},
+    "surrogate": {"epochs": 10, "members": 2, "labels": 700},
     "explore": {"evaluations": 1100, "sweeps": 100},
     "landscape": {"steps": 25},
 }

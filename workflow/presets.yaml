@@ -4,7 +4,7 @@ quick:
   subsets: 3
   random_mappings: 1000
   annealing: {runs: 8, steps: 1000}
-  surrogate: {networks: [embedding, paper], labels: 1000, epochs: 60, members: 4, paper_epochs: 10}
+  surrogate: {networks: [embedding], labels: 2000, epochs: 30, members: 4, paper_epochs: 10}
   explore: {evaluations: 2400, final_ln_f: 1.0e-3, sweeps: 10000}
   landscape: {steps: 100}
 standard:
@@ -12,7 +12,7 @@ standard:
   subsets: 20
   random_mappings: 4000
   annealing: {runs: 48, steps: 5000}
-  surrogate: {networks: [embedding], labels: 4000, epochs: 150, members: 8, paper_epochs: 20}
+  surrogate: {networks: [embedding], labels: 16000, epochs: 50, members: 4, paper_epochs: 20}
   explore: {evaluations: 9600, final_ln_f: 1.0e-5, sweeps: 50000}
   landscape: {steps: 800}
 paper:

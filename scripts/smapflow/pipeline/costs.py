@@ -12,6 +12,7 @@ from pathlib import Path
 
 from smapflow.search.budget import walk_bytes
 from smapflow.settings import MAIN, SHARD_SIZE, System, annealing_steps
+from smapflow.surrogate.further_labels import further_count, further_shards
 
 # Seconds for one of each kind of work, on one x86 core.
 PAIR = 3.5e-9  # of frames, in S_map: the best rotation, and the clustering
@@ -140,6 +141,8 @@ def _mapping_work(rule: str, system: System, size: Size, wildcards: dict[str, st
         case "compare":  # the backbone and the charged groups need random mappings of their sizes
             parts = frames.searched, frames.held_out
             seconds = 200 * sum(frames.smap(n, m) for n in parts for m in (4 * sites, sites // 2))
+        case "label_further":
+            seconds = _further_labels(system, size) / len(further_shards(system)) * searched
         case "collect_labels":
             seconds = 13 * runs * searched
         case "rescore_bins" if system.explore:
@@ -147,21 +150,30 @@ def _mapping_work(rule: str, system: System, size: Size, wildcards: dict[str, st
         case "guided_search" if system.explore:
             budget = system.explore.evaluations
             exact = budget - min(system.random_mappings, budget / 2)
-            learning = 1000 * MULTIPLY * budget * size.atoms * (80 + sites)
+            learning = 500 * MULTIPLY * budget * size.atoms * (80 + sites)
             return Work(TORCH, learning + exact * searched, held + 5 * budget * size.atoms)
         case _:
             return None
     return Work(NUMPY, seconds, held)
 
 
+def _further_labels(system: System, size: Size) -> int:
+    frames = _Frames.of(system, size)
+    subsets = [frames.subset(frames.searched)] * math.ceil(frames.searched / frames.most)
+    return further_count(system, subsets, system.sites or size.residues)
+
+
 def _surrogate_work(
     rule: str, system: System, size: Size, wildcards: dict[str, str]
 ) -> Work | None:
     settings, explore = system.surrogate, system.explore
-    if not settings or rule not in ("train", "evaluate", "density_of_states"):
+    if not settings or rule not in ("train", "density_of_states"):
         return None
     labels = system.labels
-    rows = Path(labels.values).read_bytes().count(b"\n") if labels else system.random_mappings
+    if labels:
+        rows = Path(labels.values).read_bytes().count(b"\n")
+    else:
+        rows = system.random_mappings + _further_labels(system, size)
     cells, member = rows * size.atoms, 250 * MULTIPLY  # for each atom of a mapping
     match wildcards.get("model", rule):
         case "mlp":
@@ -172,7 +184,7 @@ def _surrogate_work(
             seconds = settings.paper_epochs * (2 * CALL * rows + 200 * member * cells)
         case "density_of_states" if explore:
             sweeps = min(explore.sweeps, explore.bins / (200 * explore.final_ln_f), 10_000)
-            seconds = sweeps * (5 * CALL + 100 * member * size.atoms * settings.members)
+            seconds = sweeps * (5 * CALL + 30 * member * size.atoms * settings.members)
         case _:
             seconds = MULTIPLY * cells * min(rows, size.atoms)
     return Work(TORCH, seconds, 5 * cells + 40_000 * size.atoms)
