@@ -76,9 +76,10 @@ def _findings(results: Results, summary: MappingSummary, noun: str) -> Paragraph
     unnamed = [counted(len(found) - len(named), f"more {kind}")] * (len(found) > len(named))
     lead = f"{listing([*named['label'], *unnamed])} stand{'s' * (len(found) == 1)} out from chance"
     first = (found if atoms.empty else atoms).iloc[0]
+    label = f"the best {noun} of {first['label']}" if atoms.empty else first["label"]
     effect, interval = points(first["effect"], first["low"], first["high"])
     rest = [
-        f"Sets that include {'one ' + noun + ' of ' if atoms.empty else ''}{first['label']} explain"
+        f"Sets that include {label} explain"
         f" {effect} percentage points more than sets without it (95% interval {interval})."
     ]
     if first["low"] <= 0:

@@ -22,8 +22,8 @@ SEARCHES = {"annealing": ("annealing", BLUE), "guided": ("guided search", GREEN)
 
 
 def effects(results: Results, settings: System) -> Figure | None:
-    """The effects along the molecule, with 95% intervals. A residue's effect is the mean over its
-    atoms. A large effect can fail the test if it also varies much by chance.
+    """The effects along the molecule, with 95% intervals. A residue's effect is that of its most
+    informative atom. A large effect can fail the test if it also varies much by chance.
     """
     rows = named_table(results, f"mappings/effects_{coarsest(results)}")
     figure, (axes,) = panels()
