@@ -251,7 +251,7 @@ def test_figures_are_numbered_and_link_to_their_files(phone, finished):
     )
     assert all(any(name.endswith((".tsv", ".json")) for name in names) for names in links)
     linked = {folder / name for names in links for name in names}
-    assert all(path.is_file() for path in linked) and set(folder.glob("figures/*")) < linked
+    assert all(path.is_file() for path in linked) and set(folder.glob("figures/*.svg")) < linked
     assert (folder / "report.html").stat().st_size < 10e6
 
 

@@ -115,8 +115,8 @@ def annealing(results: Results, settings: System) -> Figure | None:
 
 
 def resolution_scan(results: Results, settings: System) -> Figure | None:
-    """The share explained on held-out frames, with standard errors, and the mapping entropy on the
-    searched frames, with the spread of random mappings, by the size of the mapping.
+    """How mappings do by their size. Bars on a share are standard errors, and bars on the mapping
+    entropy are the spread of random mappings.
     """
     scan = results.table("mappings/scan")
     if len(scan) < 2:
