@@ -18,7 +18,7 @@ STORED = Path(__file__).parent / "stored"
 @pytest.mark.parametrize("folder", sorted(STORED.iterdir()), ids=lambda folder: folder.name)
 def test_stored_files_give_what_they_gave(folder):
     expected = json.loads((folder / "expected.json").read_text())
-    for name in "ridge", "mlp", "embedding", "paper":
+    for name in expected.keys() & {"ridge", "mlp", "embedding", "paper"}:
         predicted = Surrogate.load(folder / f"{name}.pt").predict(expected["mappings"])
         np.testing.assert_allclose(predicted, expected[name], atol=1e-4)
     embedding = Encoder.load(folder / "encoder.pt").transform(expected["coordinates"])

@@ -12,7 +12,8 @@ from smapflow.errors import InputError, Skipped
 from smapflow.files.storage import FilePath
 from smapflow.files.typed import typed
 from smapflow.pipeline.config import comparison_of
-from smapflow.pipeline.job import InMemory, Job
+from smapflow.pipeline.in_memory import InMemory
+from smapflow.pipeline.job import Job
 from smapflow.pipeline.workspace import Workspace
 from smapflow.results import Results
 from smapflow.settings import System

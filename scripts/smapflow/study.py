@@ -1,12 +1,10 @@
 """The whole analysis from Python. It runs the steps that the workflow's rules run."""
 
-import copy
 import dataclasses
 import importlib
 import os
 import tempfile
 from dataclasses import dataclass
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +21,7 @@ from smapflow.files.storage import FilePath
 from smapflow.mappings import checked_mappings
 from smapflow.pipeline.config import SHARED_KEYS, resolve
 from smapflow.pipeline.config_file import merged
-from smapflow.pipeline.job import InMemory
+from smapflow.pipeline.in_memory import InMemory, sorted_input
 from smapflow.pipeline.workspace import Workspace
 from smapflow.results import LandscapeResults, MappingResults, Results, SurrogateResults
 from smapflow.settings import MAIN, STAGES, System, searches, stages
@@ -33,7 +31,6 @@ from smapflow.summaries.mappings import Verdict
 
 # The section of the settings that holds each search method's options.
 _SEARCH_SECTIONS = {"annealing": "annealing", "guided": "explore"}
-_FRAME_VALUES = ("energies", "probabilities", "observable")
 
 
 @dataclass(frozen=True, repr=False)
@@ -82,7 +79,7 @@ class Study:
     ) -> None:
         if cores is not None and cores < 1:
             raise InputError(f"`cores` is {cores}. Give 1 or more.")
-        self._in_memory, files = _sorted_input(source, trajectories, settings)
+        self._in_memory, files = sorted_input(source, trajectories, settings)
         self._name = settings.pop("name", "study")
         self._keys = settings | files | {"temperature": temperature}
         self._cores, self._progress = cores or os.cpu_count() or 1, progress
@@ -301,32 +298,3 @@ class Study:
                 stage, dataclasses.replace(settings, landscape=self._settings.landscape)
             )
         return settings
-
-
-def _holds_numbers(value: Any) -> bool:
-    is_list = isinstance(value, list | tuple) and all(
-        isinstance(each, Real) or _holds_numbers(each) for each in value
-    )
-    return is_list or hasattr(value, "__array__")
-
-
-def _sorted_input(
-    source: Any, trajectories: Any, settings: dict[str, Any]
-) -> tuple[InMemory, dict[str, Any]]:
-    """What is in memory, and the config keys for the rest. Takes arrays out of `settings`."""
-    given = [key for key in _FRAME_VALUES if settings.get(key) is not None]
-    if len(given) > 1:
-        raise InputError(f"Give either `{given[0]}` or `{given[1]}`.")
-    arrays = {
-        key: copy.deepcopy(settings.pop(key)) for key in given if _holds_numbers(settings[key])
-    }
-    if isinstance(source, str | os.PathLike):
-        return InMemory(**arrays), {"topology": source, "trajectories": trajectories}
-    if trajectories is not None:
-        raise InputError("`trajectories` go with a topology file. This source has its own frames.")
-    if isinstance(source, InMemory):
-        return dataclasses.replace(source, **arrays), dict.fromkeys(
-            ("topology", "trajectories"), "arrays"
-        )
-    label = f"the {type(source).__name__}"
-    return InMemory(simulation=source, **arrays), dict.fromkeys(("topology", "trajectories"), label)

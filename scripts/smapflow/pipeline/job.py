@@ -4,7 +4,6 @@ import dataclasses
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
@@ -14,27 +13,12 @@ from numpy.typing import NDArray
 from smapflow.errors import Skipped
 from smapflow.files import storage
 from smapflow.files.typed import typed
+from smapflow.pipeline.in_memory import InMemory
 from smapflow.pipeline.provenance import Provenance, Record, job_name, setting_at
 from smapflow.settings import System
 
 Kind = TypeVar("Kind")
 Step: TypeAlias = Callable[..., None]  # takes a job, then its wildcards
-
-
-@dataclass(frozen=True)
-class InMemory:
-    """What a notebook hands over in place of files."""
-
-    simulation: Any = None  # an MDAnalysis Universe or an mdtraj Trajectory
-    coordinates: Any = None
-    runs: Any = None
-    energies: Any = None
-    probabilities: Any = None
-    observable: Any = None
-
-    @property
-    def replaces_energies(self) -> bool:
-        return self.probabilities is not None or self.observable is not None
 
 
 class _Watched:

@@ -5,9 +5,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from threadpoolctl import threadpool_limits
 from tqdm.auto import tqdm
 
-from smapflow.pipeline.job import InMemory, Job, Step
+from smapflow.pipeline.in_memory import InMemory
+from smapflow.pipeline.job import Job, Step
 from smapflow.pipeline.provenance import Provenance, job_name
 from smapflow.progress import shown_in
 from smapflow.settings import System
@@ -48,7 +50,8 @@ class Workspace:
             self.job(self.cores // workers).run(step, wildcards, _CODE)
             bar.update()
 
-        with bar, shown_in(bar.set_postfix_str):
+        # One thread for linear algebra, as a rule has, so that sums come in the same order.
+        with bar, shown_in(bar.set_postfix_str), threadpool_limits(1, "blas"):
             if workers == 1:  # on this thread, where an interrupt reaches it
                 list(map(run, waiting))
             else:
