@@ -239,6 +239,7 @@ def test_conda_environments_agree_with_pyproject():
         "snakemake-executor-plugin-slurm",
         "jsonschema",
         "pyyaml",
+        "threadpoolctl",
         "tqdm",
     }
 

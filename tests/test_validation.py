@@ -215,3 +215,15 @@ def test_random_mappings_are_conserved_and_agree_at_chance_level(chignolin):
     assert agreement(space, mappings) == pytest.approx(10 / 59, rel=0.01)
     assert agreement(space, mappings[[0, 0]]) == 1
     np.testing.assert_array_equal(space.random(0, range(100, 110)), mappings[100:110])
+
+
+def test_idle_atoms_are_not_flagged_beside_a_strong_one():
+    rng = np.random.default_rng(0)
+    coordinates = rng.normal(0, 30, (400, 3)) + rng.normal(0, 0.3, (80, 400, 3))
+    state = rng.integers(2, size=80)
+    coordinates[:, :3, 0] += 12 * state[:, None]
+    energies = state + rng.normal(0, 0.1, 80)
+    study = Study.from_arrays(
+        coordinates, energies, temperature=300, holdout=0, clusters=[4], cores=1
+    )
+    assert list(np.flatnonzero(study.effects()["significant"])) == [0, 1, 2]

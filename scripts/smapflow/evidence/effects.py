@@ -39,6 +39,11 @@ class Contrasts:
     batches: NDArray[np.float64]  # (atoms, blocks): from a tenth of the random mappings each
     others: NDArray[np.float64]  # (atoms, series): for further series, on the same scale
 
+    @property
+    def draw_error(self) -> NDArray[np.float64]:
+        """The standard error that comes from having only so many random mappings."""
+        return np.asarray(self.batches.std(axis=1, ddof=1) / np.sqrt(BLOCKS))
+
     def mixed(self, weights: sparse.sparray) -> "Contrasts":
         return Contrasts(*(weights @ each for each in vars(self).values()))
 
@@ -98,8 +103,11 @@ class Survey:
         """Of the atoms and of the residues, tested as one family against the time shifts."""
         optional = self.space.optional
         present, members = np.unique(self.residues[optional], return_inverse=True)
-        means = _row_means(members, np.arange(len(optional)), 1.0) @ contrasts.shifted
-        p_values = _corrected_p(np.vstack([contrasts.shifted, means]))
+        means = contrasts.mixed(_row_means(members, np.arange(len(optional)), 1.0))
+        p_values = np.maximum(
+            _corrected_p(np.vstack([contrasts.shifted, means.shifted])),
+            np.concatenate([_p_of_the_draw(contrasts), _p_of_the_draw(means)]),
+        )
         p_atoms, p_residues = np.split(p_values, [len(optional)])
         np.minimum.at(p_residues, members, p_atoms)  # a residue matters if one of its atoms does
         # A mean would let a backbone that says little hide a side chain that says much.
@@ -167,15 +175,26 @@ def _corrected_p(shifted: NDArray[np.float64]) -> NDArray[np.float64]:
     highest_from = np.maximum.accumulate(scores[order[::-1]])[::-1]
     p_values = np.empty(len(order))
     p_values[order] = np.maximum.accumulate((highest_from >= scores[order, :1]).mean(axis=1))
-    return np.where(shifted[:, 0] > 0, p_values, 1.0)
+    return p_values
+
+
+def _p_of_the_draw(contrasts: Contrasts) -> NDArray[np.float64]:
+    """Could the draw of random mappings alone have made an effect this positive?
+
+    An idle atom gains whenever it happens to be drawn with a strong one. The time shifts cannot
+    show that noise, since they leave no atom strong.
+    """
+    errors = contrasts.draw_error
+    errors = np.maximum(errors, np.sqrt(np.square(errors).mean()) + 1e-12)  # ten batches are few
+    tails = special.ndtr(-contrasts.shifted[:, 0] / errors)
+    return np.asarray(np.minimum(len(errors) * tails, 1), np.float64)
 
 
 def _spread_over(
     count: int, rows: NDArray[np.int64], contrasts: Contrasts, p_values: NDArray[np.float64]
 ) -> Effects:
     of_frames = jackknife_error(contrasts.jackknife)
-    of_mappings = contrasts.batches.std(axis=1, ddof=1) / np.sqrt(BLOCKS)
-    margin = special.stdtrit(BLOCKS - 1, 0.975) * np.hypot(of_frames, of_mappings)
+    margin = special.stdtrit(BLOCKS - 1, 0.975) * np.hypot(of_frames, contrasts.draw_error)
     columns = np.full((3, count), np.nan)
     columns[:, rows] = contrasts.shifted[:, 0], margin, p_values
     return Effects(*columns.round(9))  # the last digits depend on the library that summed them

@@ -5,7 +5,7 @@ import numpy as np
 from smapflow.evidence.comparison.differences import Differences
 from smapflow.summaries.comparison import Outcome, Side
 
-_CURE = "Simulate for longer, or better, give four or more independent runs of each."
+_CURE = "Simulate for longer, or better, give four or more independent simulations of each."
 
 
 def judge(found: Differences, sides: list[Side]) -> Outcome:
@@ -22,7 +22,7 @@ def judge(found: Differences, sides: list[Side]) -> Outcome:
         differ, reason = False, "They differ by no more than each differs from itself."
     if differ and not all(side.samples_are_runs for side in sides):
         doubts.append(
-            "With fewer than four independent runs of a system, a rare event in one run can pass"
+            "With fewer than four independent simulations of a system, a rare event in one can pass"
             " for a difference between the systems."
         )
     return Outcome(
