@@ -68,7 +68,7 @@ def test_the_papers_protocol_is_about_a_hundred_jobs_at_most(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path)
     text = estimate_text(tmp_path / "config.yaml")
     listed = {rule: int(count) for rule, count in re.findall(r"^  (\w+) +(\d+)", text, re.M)}
-    assert listed | {"all": 1} == jobs and "core-hours" in text
+    assert listed | {"all": 1, "allow_training": 1} == jobs and "core-hours" in text
 
 
 def test_requests_grow_with_the_work_and_on_a_retry(tmp_path):

@@ -128,3 +128,14 @@ def test_twenty_models_get_a_report_without_a_search_or_a_landscape(tmp_path):
     assert not (tmp_path / "results/p/mappings/best.txt").exists()
     assert "20 frames are too few to find slow" in (tmp_path / "results/p/report.html").read_text()
     assert planned_jobs(tmp_path) == {}
+
+
+def test_going_back_from_an_observable_restores_the_energies(folder):
+    before = read_table(folder / ENERGIES)
+    keys = {key: value for key, value in SYSTEM.items() if key != "energies"}
+    write_config(folder, keys | {"observable": "structure"})
+    run(folder, ENERGIES)
+    assert "observable_1" in read_table(folder / ENERGIES)
+    write_config(folder, SYSTEM)
+    run(folder, ENERGIES)
+    assert read_table(folder / ENERGIES) == before

@@ -56,6 +56,11 @@ def of_system(choose):
     )
 
 
+def of_both(paths):
+    """An input function: these files of both of a comparison's systems."""
+    return of_system(lambda system: expand(paths, system=system.comparison))
+
+
 def each(paths, **wildcards):
     return expand(paths, **wildcards, allow_missing=True)
 
@@ -94,6 +99,11 @@ def ends_in_report():
     """Whether this run goes all the way, as it does without a target."""
     targets = workflow.dag_settings.targets if workflow.dag_settings else []
     return not targets or any(Path(target).stem in ("all", "report") for target in targets)
+
+
+def energies_to_wait_for(wildcards):
+    waits = SYSTEMS[wildcards.system].mappings and ends_in_report()
+    return ancient(expand(when(waits, rules.energies), system=wildcards.system))
 
 
 def equip_rules():

@@ -1,8 +1,3 @@
-def of_both(paths):
-    """An input function: these files of both of a comparison's systems."""
-    return of_system(lambda system: expand(paths, system=system.comparison))
-
-
 # It stands in for `make_whole`, so that the landscape's rules serve a comparison as they are.
 rule match_atoms:
     input:

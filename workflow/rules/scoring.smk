@@ -30,6 +30,8 @@ rule energies:
     output:
         files("work", "energies.npz sample.npz"),
         files("mappings", "frames.tsv"),
+    wildcard_constraints:
+        system=one_of(name for name in SYSTEMS if not SYSTEMS[name].observable),
     priority: 2
     conda:
         TRAJECTORY
@@ -38,9 +40,18 @@ rule energies:
         STEP
 
 
-def energies_to_wait_for(wildcards):
-    waits = SYSTEMS[wildcards.system].mappings and ends_in_report()
-    return ancient(expand(when(waits, rules.energies), system=wildcards.system))
+rule observe:
+    input:
+        rules.energies.input,
+    output:
+        rules.energies.output,
+    wildcard_constraints:
+        system=one_of(name for name in SYSTEMS if SYSTEMS[name].observable),
+    priority: 2
+    conda:
+        TRAJECTORY
+    script:
+        STEP
 
 
 # Holds the encoder back until the energies are there, so that a run without any stops before it

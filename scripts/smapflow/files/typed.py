@@ -1,16 +1,20 @@
 """From JSON's dictionaries back to records."""
 
 import dataclasses
+import functools
 import typing
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 Record = TypeVar("Record")
 
 
+_hints: Callable[[type], dict[str, Any]] = functools.cache(typing.get_type_hints)
+
+
 def typed(kind: type[Record], fields: Mapping[str, Any]) -> Record:
     """The dataclass `kind`, and those inside it. A field that is not given keeps its default."""
-    hints = typing.get_type_hints(kind)
+    hints = _hints(kind)
     return kind(**{name: _as(hints[name], fields[name]) for name in hints if name in fields})
 
 

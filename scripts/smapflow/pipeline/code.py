@@ -8,6 +8,7 @@ code that only schedules, stores or reports progress.
 import ast
 import functools
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -52,13 +53,29 @@ def _definition(module: str, name: str) -> tuple[str, list[tuple[str, str]]]:
         return "", [parsed.imports[name]]
     written = parsed.definitions.get(name, []) + parsed.definitions.get(_CALLS, [])
     statements, named = [_Effective().visit(statement) for statement in written], {}
-    for node in (node for statement in statements for node in ast.walk(statement)):
+    for node in (node for statement in statements for node in _outer_nodes(statement)):
         match node:
             case ast.Attribute(ast.Name(owner), member) if owner in parsed.imports:
                 named[".".join(parsed.imports[owner]), member] = True
             case ast.Name(used) if used in parsed.definitions or used in parsed.imports:
                 named[module, used] = True
     return "\n".join(map(ast.unparse, statements)), list(named)
+
+
+def _outer_nodes(node: ast.AST, local: frozenset[str] = frozenset()) -> Iterator[ast.AST]:
+    """Every node below, but for the names of a function's own arguments and variables."""
+    if isinstance(node, ast.FunctionDef):
+        arguments = (each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg))
+        assigned = (_bound_by(each) for each in node.body if isinstance(each, ast.Assign))
+        local = local.union(arguments, *assigned)
+    for clause in getattr(node, "generators", ()):  # of a comprehension
+        local = local.union(
+            each.id for each in ast.walk(clause.target) if isinstance(each, ast.Name)
+        )
+    if not (isinstance(node, ast.Name) and node.id in local):
+        yield node
+    for child in ast.iter_child_nodes(node):
+        yield from _outer_nodes(child, local)
 
 
 @functools.cache

@@ -76,13 +76,13 @@ def _reading_work(rule: str, system: System, size: Size, wildcards: dict[str, st
             return Work(READERS, seconds, 50 * size.frames + 10 * parsed)
         case "energies":
             used, atoms = _Frames.of(system, size).used, size.atoms + size.hydrogens
-            is_read = system.energies.files or system.probabilities or system.observable
+            is_read = system.energies.files or system.probabilities
             computed = min(used, 200) if is_read else used  # a sample checks the user's energies
             seconds = CALL * (used + 10 * atoms) + computed * ATOM_PAIR * atoms**2
             seconds += 0 if is_read else min(5 * computed * ATOM_PAIR * atoms**2, max(seconds, 30))
             # A simulation's own force field is built for its whole box.
             return Work(READERS, seconds, 2 * size.mapped + 800 * (size.others + 5 * atoms))
-        case "choose_frames" | "export_best":
+        case "choose_frames" | "observe" | "export_best":
             seconds = CALL * size.frames / 5 + COORDINATE * size.frames * size.residues
             return Work(READERS, seconds, size.mapped + 250 * size.frames)
         case "match_atoms" | "compare_ensembles":

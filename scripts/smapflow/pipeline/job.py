@@ -59,6 +59,7 @@ class Job:
                 raise
             for name in promised:
                 self._leave_empty(name, str(reason))
+        self.provenance.withdraw_claims(self._record.made)
         storage.write_summary(record, dataclasses.replace(self._record, code=code))
 
     def uses(self, paths: Iterable[str | None]) -> None:

@@ -79,14 +79,19 @@ class Provenance:
             and all(self.digest(Path(path)) == known for path, known in record.files.items())
         )
 
+    def withdraw_claims(self, names: list[str]) -> None:
+        """Forget the jobs that made these files before, as another kind of job can have done."""
+        for job, record in self._records().items():
+            if not set(names).isdisjoint(record.made):
+                self.path(job).unlink(missing_ok=True)
+
     def set_aside_outdated(self, is_complete: bool) -> None:
         """Move to `outdated/` what no longer belongs with the rest.
 
         That is what was made from results that have since changed. Once a run `is_complete`, it is
         also what was made with other settings, unless their section is merely switched off.
         """
-        names = (path.stem for path in (self._folder / RECORDS).glob("*.json"))
-        records = {job: record for job in names if (record := self._record(job))}
+        records = self._records()
         claimed = {name for record in records.values() for name in record.made}
         unrecorded = [  # by a release that kept no records
             stage
@@ -120,6 +125,10 @@ class Provenance:
                 shutil.rmtree(target, ignore_errors=True)
                 source.rename(_with_folder(target))
                 _remove_empty(source.parent)
+
+    def _records(self) -> dict[str, Record]:
+        names = (path.stem for path in (self._folder / RECORDS).glob("*.json"))
+        return {job: record for job in names if (record := self._record(job))}
 
     def _record(self, job: str) -> Record | None:
         try:

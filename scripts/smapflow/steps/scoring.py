@@ -1,5 +1,6 @@
 """All that comes before a search: the frames, their energies, the space, and random mappings."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from smapflow.atoms import Atoms
@@ -26,7 +27,8 @@ def run(workspace: "Workspace", size: str = MAIN) -> None:
 
 def run_energies(workspace: "Workspace") -> None:
     workspace.run(choose_frames)
-    workspace.run(energies)
+    has_observable = workspace.settings.observable or workspace.in_memory.observable is not None
+    workspace.run(observe if has_observable else energies)
 
 
 def define_space(job: Job, size: str) -> None:
@@ -51,9 +53,18 @@ def choose_frames(job: Job) -> None:
 
 
 def energies(job: Job) -> None:
-    """Find the energy of each frame, or what stands in for it."""
+    """Find the energy of each frame."""
+    _keep_values(job, _energies)
+
+
+def observe(job: Job) -> None:
+    """Find the observable of each frame."""
+    _keep_values(job, _observable)
+
+
+def _keep_values(job: Job, find: Callable[[Job, Frames, Sample], Energies]) -> None:
     frames, wanted = job.load("prepared/frames.npz", Frames), job.load("work/wanted.npz", Sample)
-    found = _observable(job, frames, wanted) or _energies(job, frames, wanted)
+    found = find(job, frames, wanted)
     job.uses(found.files_read)
     sample = wanted.within(found.frames)
     job.save("work/energies.npz", found)
@@ -61,14 +72,14 @@ def energies(job: Job) -> None:
     job.write_table("mappings/frames.tsv", sample.columns(frames, found))
 
 
-def _observable(job: Job, frames: Frames, wanted: Sample) -> Energies | None:
+def _observable(job: Job, frames: Frames, wanted: Sample) -> Energies:
     from smapflow.trajectory import observables
     from smapflow.trajectory.slow_observable import slow_observable
 
     if job.in_memory.observable is not None:
         return observables.given_observable(job.in_memory.observable, wanted)
-    if not (settings := job.settings.observable):
-        return None
+    settings = job.settings.observable
+    assert settings
     if settings.kind == "files":
         job.uses(path for run in settings.files for path in run)
         return observables.read_observable(settings, frames, wanted)
