@@ -40,7 +40,7 @@ def write_system(folder, copies, frames):
     topology = peptide.topology
     for _ in range(copies - 1):
         topology = topology.join(peptide.topology, keep_resSeq=False)
-    with mdtraj.open(folder / "system.xtc", "w") as file:
+    with mdtraj.open(str(folder / "system.xtc"), "w") as file:
         for first in range(0, frames, len(pool)):
             numbers = np.arange(first, min(first + len(pool), frames))
             rows = (numbers[:, None] + rng.integers(len(pool), size=copies)) % len(pool)

@@ -8,7 +8,7 @@ dependencies:
   - mdtraj=1.11
   - numba=0.68
   - openmm=8.6
-  - pandas=3.0
+  - pandas=2.3
   - platformdirs=4.13
   - psutil=7.2
   - pyedr=0.8

@@ -23,7 +23,7 @@ MULTIPLY = 1e-10  # in a network or a matrix product
 CALL = 1e-4  # a small step, which costs what Python costs
 
 # The seconds and MB that it takes to start a job with each library, compiling included.
-NUMPY, READERS, TORCH, PLOTS = (0.6, 230), (1.0, 230), (3.0, 450), (3.0, 220)
+NUMPY, READERS, TORCH, PLOTS = (0.6, 230), (1.0, 300), (3.0, 450), (3.0, 220)
 
 # Requests leave room for slower cores and busier file systems.
 TIME_MARGIN, MEMORY_MARGIN, LEAST_MINUTES = 3.0, 1.5, 10
