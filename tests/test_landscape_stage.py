@@ -78,7 +78,7 @@ def test_two_wells_get_their_timescale_and_a_true_description(tmp_path):
     assert summary.models[summary.chosen].vamp2 == max(
         each.vamp2 for each in summary.models.values()
     )
-    assert "visits 2 states" in text and "Its slowest motion takes" in text and "passes the" in text
+    assert "visits 2 states" in text and "The slowest motion takes" in text and "passes the" in text
     assert {"free_energy", "timescales"} <= figures and "too short" not in text
 
     radii = 10 * mdtraj.compute_rg(trajectory, np.ones(trajectory.n_atoms))
@@ -115,10 +115,10 @@ def test_the_example_is_too_short_and_its_frames_count_within_their_run(tmp_path
     landscape, text, _ = reported(tmp_path, PDB, str(EXAMPLE / "run*.xtc"), **options)
     summary = landscape.summary
     assert (summary.states, summary.lag, summary.resolution) == (3, pytest.approx(16), "too short")
-    assert "too short to resolve" in text and "as asked" in text and "excursion" in text
+    assert "too short to tell" in text and "as asked" in text and "excursion" in text
     structures = []
     for state in landscape.states.itertuples():
-        assert f"run {state.run}, frame {state.frame_in_run}" in text
+        assert f"simulation {state.run}, frame {state.frame_in_run}" in text
         frame = mdtraj.load_frame(EXAMPLE / f"run{state.run}.xtc", state.frame_in_run, top=PDB)
         heavy = frame.atom_slice(frame.topology.select("not element H"))
         structures.append(
