@@ -1,13 +1,12 @@
 """Choosing the frames to search, and those to hold out."""
 
-import dataclasses
 
 import numpy as np
 from numpy.typing import NDArray
 
 from smapflow.entropy.limits import check_memory, default_clusters
 from smapflow.evidence.correlation import structural_inefficiency
-from smapflow.evidence.repeats import originals, refuse_copied_runs
+from smapflow.evidence.repeats import Repeats
 from smapflow.evidence.sample import Sample
 from smapflow.evidence.split import Split, split_frames
 from smapflow.frames import evenly_spaced
@@ -20,9 +19,13 @@ def choose_sample(
     """The choice looks at structures alone, so the energies cannot bias it."""
     correlation_frames, notes = structural_inefficiency(coordinates), list[str]()
     split = split_frames(runs, settings.holdout, correlation_frames)
-    if settings.holdout:
-        split = _without_repeats(split, originals(coordinates), runs, notes)
     searched, held_out, counts = _thinned(split, settings)
+    if settings.holdout:
+        repeats = Repeats(coordinates)
+        repeats.refuse_copied_runs(runs)
+        if (seen := np.isin(repeats.of(held_out), split.fitted).any(axis=1)).any():
+            notes.append(f"{seen.sum():,} frames were not held out, as they repeat searched ones.")
+            held_out = held_out[~seen]
     fewest = min(len(searched), len(held_out))
     if settings.holdout and not settings.clusters and fewest <= max(counts, default=2):
         notes.append(f"{len(runs)} frames are too few to hold any out, so all were searched.")
@@ -41,16 +44,6 @@ def choose_sample(
         split=split.description,
         notes=notes,
     )
-
-
-def _without_repeats(
-    split: Split, firsts: NDArray[np.int64], runs: NDArray[np.int64], notes: list[str]
-) -> Split:
-    refuse_copied_runs(firsts, runs)
-    repeats = np.isin(firsts[split.held_out], firsts[split.fitted])
-    if repeats.any():
-        notes.append(f"{repeats.sum():,} frames were not held out, as they repeat searched ones.")
-    return dataclasses.replace(split, held_out=split.held_out[~repeats])
 
 
 def _thinned(

@@ -82,6 +82,8 @@ def _reading_work(rule: str, system: System, size: Size, wildcards: dict[str, st
             seconds += 0 if is_read else min(5 * computed * ATOM_PAIR * atoms**2, max(seconds, 30))
             # A simulation's own force field is built for its whole box.
             return Work(READERS, seconds, 2 * size.mapped + 800 * (size.others + 5 * atoms))
+        case "measure_geometry" | "summarise_search" | "summarise_mappings":
+            return Work(NUMPY, 5 * CALL * size.atoms, size.mapped)
         case "choose_frames" | "observe" | "export_best":
             seconds = CALL * size.frames / 5 + COORDINATE * size.frames * size.residues
             return Work(READERS, seconds, size.mapped + 250 * size.frames)
