@@ -73,6 +73,7 @@ rule label_random:
         rules.define_space.output,
     output:
         files("work/{size}", "random-{shard}.npz"),
+    priority: 1
     conda:
         ENTROPY
     script:

@@ -17,6 +17,7 @@ rule guided_search:
         RANDOM,
     output:
         files("work/{size}", "guided-{run}.npz"),
+    priority: 1  # the longest job, which the verdict waits for
     conda:
         LEARNING_ON_GPU
     resources:

@@ -31,6 +31,7 @@ def snakemake_arguments(arguments: list[str]) -> list[str]:
     command += ["--snakefile", str(SNAKEFILE), "--rerun-incomplete"]
     # What a result was made from is on record with it, so dates of scripts do not count.
     command += ["--rerun-triggers", "mtime"]
+    command += ["--scheduler", "greedy"]  # the default starts a solver after every job
     if configs:
         command += ["--configfile", *(str(Path(path).expanduser()) for path in configs)]
     if overrides := [word for word in known.config if "=" in word]:

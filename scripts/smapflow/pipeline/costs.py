@@ -126,7 +126,8 @@ def _mapping_work(rule: str, system: System, size: Size, wildcards: dict[str, st
     sites = (system.sites or size.residues) if label == MAIN else int(label)
     searched, held_out = (frames.smap(each, sites) for each in (frames.searched, frames.held_out))
     subset, runs = frames.subset(frames.searched), system.annealing.runs if system.annealing else 0
-    held = 2 * subset * (subset + 6 * size.atoms) + min(size.mapped, 30 * frames.used * size.atoms)
+    touched = frames.used * max(30 * size.atoms, 20_000)  # the system reads ahead of each frame
+    held = 2 * subset * (subset + 6 * size.atoms) + min(size.mapped, touched)
     match rule:
         case "label_random":
             seconds = min(system.random_mappings, SHARD_SIZE) * (searched + held_out)
