@@ -1,6 +1,5 @@
 """Choosing the frames to search, and those to hold out."""
 
-
 import numpy as np
 from numpy.typing import NDArray
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from smapflow.pipeline.job import Job, Step
 from smapflow.search.annealing import annealing
-from smapflow.search.interface import Budget, Found
+from smapflow.search.interface import Budget, Found, Method
 from smapflow.settings import MAIN, annealing_steps, searches
 from smapflow.steps import scoring
 from smapflow.steps.scoring import atoms_of, random_of, scorer_of, space_of
@@ -46,7 +46,7 @@ def guided_search(job: Job, size: str, run: str) -> None:
     settings, random = job.settings, random_of(job, size)
     assert settings.explore
     device = choose_device(settings.device, threads=1)
-    guided = Guided(protein_graph(atoms_of(job)), random.mappings, random.smaps, device)
+    guided: Method = Guided(protein_graph(atoms_of(job)), random.mappings, random.smaps, device)
     with job.checkpoint(f"work/{size}/guided-{run}.npz") as checkpoint:
         runs = range(settings.explore.runs)
         budget = Budget(runs, settings.explore.evaluations, settings.seed, checkpoint)
