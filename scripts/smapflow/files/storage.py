@@ -7,6 +7,7 @@ import math
 import os
 import re
 import shutil
+import threading
 import typing
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -20,6 +21,8 @@ from smapflow.errors import InputError
 
 FORMAT_VERSION = 2
 _FORMULA = re.compile(r"'*\s*[-+=@](?!\d+[A-Za-z]?$)")  # a residue may be number -1
+# NumPy parses a file's header with `ast`, which Python 3.11 cannot run in two threads at once.
+_LOADING = threading.Lock()
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Record = TypeVar("Record")
@@ -114,7 +117,7 @@ def write_arrays(path: FilePath, arrays: Mapping[str, Any]) -> None:
 
 
 def read_arrays(path: FilePath) -> dict[str, Any]:
-    with np.load(path, allow_pickle=False) as file:
+    with _LOADING, np.load(path, allow_pickle=False) as file:
         arrays = dict(file)
     check_format(path, arrays.pop("format"))
     return arrays
@@ -122,7 +125,8 @@ def read_arrays(path: FilePath) -> dict[str, Any]:
 
 def open_array(path: FilePath) -> NDArray[np.float32]:
     """A .npy file, read as its rows are asked for."""
-    return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
+    with _LOADING:
+        return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
 
 
 def save(path: FilePath, record: Any) -> None:
